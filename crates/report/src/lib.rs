@@ -1,0 +1,1 @@
+//! Backtest results as one offline HTML page.

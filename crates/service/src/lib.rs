@@ -1,0 +1,1 @@
+//! One service in virtual time: capacity, queue, starting pods and the stock HPA.

@@ -1,0 +1,5 @@
+//! Reads load history from files and Prometheus.
+
+mod input;
+
+pub use input::{Input, Trace};
