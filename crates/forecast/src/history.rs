@@ -28,6 +28,16 @@ impl History {
         self.next = self.next + MINUTE;
     }
 
+    /// Runs `read` with one more minute at the end, and takes that minute back.
+    pub(crate) fn with_provisional<T>(&mut self, rate: f32, read: impl FnOnce(&Self) -> T) -> T {
+        self.rates.push_back(rate);
+        self.next = self.next + MINUTE;
+        let result = read(self);
+        self.rates.pop_back();
+        self.next = self.next - MINUTE;
+        result
+    }
+
     /// Minutes held, unknown ones included.
     pub fn len(&self) -> usize {
         self.rates.len()

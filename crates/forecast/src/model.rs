@@ -65,6 +65,8 @@ pub struct Parameter {
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum BadParameter {
+    #[error("no model named {0:?} is in the league")]
+    NoModel(String),
     #[error("{model} has no parameter {name:?}")]
     Unknown { model: &'static str, name: String },
     #[error("{name} must be between {least} and {most}")]

@@ -1,0 +1,61 @@
+//! Every model by name. A new one needs its own file and one line here.
+
+use crate::classic::{Autoregression, LastValue, Seasonal};
+use crate::{BadSettings, Forecaster, LeagueSettings};
+
+const MODELS: &[Model] = &[
+    Model { name: "last-value", tier: Tier::Cheap, new: |_| Box::new(LastValue) },
+    Model { name: "daily", tier: Tier::Cheap, new: |_| Box::new(Seasonal::daily()) },
+    Model { name: "weekly", tier: Tier::Cheap, new: |_| Box::new(Seasonal::weekly()) },
+    Model { name: "ar", tier: Tier::Cheap, new: |_| Box::new(Autoregression::new()) },
+];
+
+/// Which models take part.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Roster {
+    /// Those with no costly training.
+    Cheap,
+    /// All that are worth their CPU.
+    #[default]
+    Full,
+    /// These and no others. None is ever retired.
+    Only(Vec<String>),
+}
+
+struct Model {
+    name: &'static str,
+    tier: Tier,
+    new: fn(&LeagueSettings) -> Box<dyn Forecaster>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tier {
+    Cheap,
+    /// In the full roster.
+    Costly,
+    /// Runs only when it is asked for by name.
+    #[allow(dead_code)]
+    ByName,
+}
+
+/// The names that [`Roster::Only`] takes.
+pub fn model_names() -> Vec<&'static str> {
+    MODELS.iter().map(|model| model.name).collect()
+}
+
+pub(crate) fn enrol(settings: &LeagueSettings) -> Result<Vec<Box<dyn Forecaster>>, BadSettings> {
+    if let Roster::Only(names) = &settings.roster {
+        if let Some(name) = names.iter().find(|name| !model_names().contains(&name.as_str())) {
+            return Err(BadSettings::UnknownModel(name.clone()));
+        }
+        if names.is_empty() {
+            return Err(BadSettings::NoModels);
+        }
+    }
+    let takes_part = |model: &&Model| match &settings.roster {
+        Roster::Cheap => model.tier == Tier::Cheap,
+        Roster::Full => model.tier <= Tier::Costly,
+        Roster::Only(names) => names.iter().any(|name| name == model.name),
+    };
+    Ok(MODELS.iter().filter(takes_part).map(|model| (model.new)(settings)).collect())
+}
