@@ -1,0 +1,11 @@
+//! Kubernetes' HorizontalPodAutoscaler, API version 2.
+
+mod controller;
+mod manifest;
+mod proposal;
+mod spec;
+
+pub use controller::Hpa;
+pub use manifest::{Manifest, ManifestError};
+pub use proposal::{CpuReading, Metrics};
+pub use spec::{Behavior, Change, HpaSpec, RatePolicy, Rules, Select};

@@ -1,0 +1,4 @@
+mod hpa;
+mod manifest;
+mod properties;
+mod serving;
