@@ -2,5 +2,7 @@
 
 pub mod file;
 mod input;
+#[cfg(feature = "prometheus")]
+pub mod prometheus;
 
 pub use input::{Input, Trace};

@@ -1,0 +1,70 @@
+use std::fmt;
+
+use super::reply::Matrix;
+use super::samples::Grid;
+use super::secret::url_encode;
+use super::transport::{OnTimeout, Transport};
+use super::{Config, Error};
+
+/// Under the 11,000 that Prometheus allows.
+const LARGEST_CHUNK: usize = 10_000;
+/// A query that returns thousands of series is found out before it costs the server much.
+const FIRST_CHUNK: usize = 60;
+/// Chunks shrink no further than would make this many requests of one read.
+const MOST_REQUESTS: usize = 1000;
+/// A timeout on so few points is the server's trouble, and a smaller chunk will not cure it.
+const LIGHT_CHUNK: usize = 200;
+
+/// A connection to one server, which any number of tasks may share.
+pub struct Client {
+    pub(super) transport: Transport,
+}
+
+impl Client {
+    /// Checks the settings and reads any certificates. Nothing is sent yet.
+    pub fn new(config: Config) -> Result<Self, Error> {
+        Transport::new(config).map(|transport| Self { transport })
+    }
+
+    /// The server's URL without its user, password and parameters.
+    pub fn server(&self) -> &str {
+        self.transport.endpoint.shown()
+    }
+
+    /// Evaluates `query` once at each time of `grid`, newest first, in chunks that the server
+    /// accepts. `take` gets each answer, and how many points have been covered so far.
+    pub(super) async fn each_chunk(
+        &self,
+        query: &str,
+        grid: Grid,
+        mut take: impl FnMut(Matrix, usize) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let query = url_encode(query);
+        let smallest = grid.len.div_ceil(MOST_REQUESTS).min(LARGEST_CHUNK);
+        let (mut left, mut largest) = (grid.len, LARGEST_CHUNK);
+        while left > 0 {
+            let size = left.min(largest).min(if left == grid.len { FIRST_CHUNK } else { left });
+            let (start, end) = (grid.time_of(left - size).unix(), grid.time_of(left - 1).unix());
+            let form = format!("query={query}&start={start}&end={end}&step={}", grid.step);
+            let heavy = size > LIGHT_CHUNK.max(smallest);
+            let on_timeout = if heavy { OnTimeout::Return } else { OnTimeout::Retry };
+            match self.transport.query(&form, on_timeout).await {
+                Ok(matrix) => {
+                    left -= size;
+                    take(matrix, grid.len - left)?;
+                }
+                Err(Error::TooHeavy(_)) if size > smallest => largest = smallest.max(size / 2),
+                // Each timeout is slow to find, so the cut is deeper.
+                Err(Error::Timeout { .. }) if heavy => largest = smallest.max(size / 4),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Client").field(&self.server()).finish()
+    }
+}
