@@ -1,13 +1,36 @@
 //! Reads load history from a file or from standard input.
+//!
+//! `text` turns bytes into lines. A `table` or an `export` turns those into `samples`, which
+//! `assemble` sorts, gives a unit and lays on a grid. An `access_log` is counted instead.
 
+mod access_log;
+mod assemble;
+mod counter;
+mod error;
+mod export;
+mod grid;
+mod limits;
+mod meaning;
+mod names;
+mod notes;
+mod options;
+mod outage;
+mod samples;
+mod table;
+mod text;
+mod time;
+
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use flate2::read::MultiGzDecoder;
-use foresail_series::{Calendar, Series, SeriesError, Time, Unit};
+pub use error::Error;
+pub use options::{DateOrder, Decimal, Options, Repeats};
 
-use crate::{Input, Trace};
+use self::notes::{Notes, printable};
+use self::text::Text;
+use crate::Input;
 
 /// Where to read from.
 #[derive(Clone, Copy, Debug)]
@@ -16,72 +39,69 @@ pub enum Location<'a> {
     StandardInput,
 }
 
-/// What the user has said about a file.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub calendar: Calendar,
-    pub services: Vec<String>,
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => f.write_str(&printable(&path.to_string_lossy())),
+            Self::StandardInput => f.write_str("standard input"),
+        }
+    }
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot read the file: {0}")]
-    Io(#[from] io::Error),
-    #[error("{0}")]
-    Csv(#[from] csv::Error),
-    #[error("{0}")]
-    Time(#[from] jiff::Error),
-    #[error("{0}")]
-    Series(#[from] SeriesError),
-    #[error("the file has no such service")]
-    NoService,
-}
-
-/// Reads a CSV file whose first column is the time and whose others are counts.
+/// Reads a table, a monitoring system's JSON export or an access log, whichever it finds.
+///
+/// `progress` is told the bytes read so far and, where that is known, how many there are.
 pub fn read(
     location: Location<'_>,
     options: &Options,
     progress: &dyn Fn(u64, Option<u64>),
 ) -> Result<Input, Error> {
-    let mut bytes = Vec::new();
-    let origin = match location {
+    let (bytes, total): (Box<dyn Read>, _) = match location {
+        Location::StandardInput => (Box::new(io::stdin().lock()), None),
         Location::Path(path) => {
-            File::open(path)?.read_to_end(&mut bytes)?;
-            path.display().to_string()
-        }
-        Location::StandardInput => {
-            io::stdin().read_to_end(&mut bytes)?;
-            "standard input".to_owned()
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
+            (Box::new(file), metadata.is_file().then_some(metadata.len()))
         }
     };
-    progress(bytes.len() as u64, Some(bytes.len() as u64));
-    let text: Box<dyn Read> = if bytes.starts_with(&[0x1f, 0x8b]) {
-        Box::new(MultiGzDecoder::new(&bytes[..]))
+    if total.is_some_and(|total| total > limits::MAX_BYTES) {
+        return Err(Error::TooLarge);
+    }
+    let report = |done| progress(done, total);
+    read_from(Metered { bytes, done: 0, report }, &location.to_string(), options)
+}
+
+/// Like [`read`], for bytes from anywhere. `origin` is what to call them.
+pub fn read_from(bytes: impl Read, origin: &str, options: &Options) -> Result<Input, Error> {
+    let mut notes = Notes::default();
+    let mut text = Text::open(bytes)?;
+    let traces = if text.is_json()? {
+        let reading = export::read(&text.remainder()?, options, &mut notes)?;
+        assemble::traces(reading, options, &mut notes)?
+    } else if access_log::recognises(text.head()?) {
+        vec![access_log::read(&mut text, options, &mut notes)?]
     } else {
-        Box::new(&bytes[..])
+        let reading = table::read(&mut text, options, &mut notes)?;
+        assemble::traces(reading, options, &mut notes)?
     };
-    let mut reader = csv::Reader::from_reader(text);
-    let header = reader.headers()?.clone();
-    let rows = reader.records().collect::<Result<Vec<_>, _>>()?;
-    let times = rows.iter().map(|row| row[0].parse()).collect::<Result<Vec<Time>, _>>()?;
-    let step = times.windows(2).map(|t| t[1] - t[0]).filter(|&d| d > 0).min().unwrap_or(60);
-    let start = times.iter().min().copied().unwrap_or_default();
-    let points = times.iter().max().map_or(0, |&last| ((last - start) / step) as usize + 1);
-    Series::check_size(step, points)?;
-    let mut traces = Vec::new();
-    for (column, name) in header.iter().enumerate().skip(1) {
-        if !options.services.is_empty() && !options.services.iter().any(|wanted| wanted == name) {
-            continue;
-        }
-        let mut values = vec![f64::NAN; points];
-        for (row, &time) in rows.iter().zip(&times) {
-            values[((time - start) / step) as usize] = row[column].parse().unwrap_or(f64::NAN);
-        }
-        let series = Series::new(start, step, Unit::Count, values)?;
-        traces.push(Trace { name: name.to_owned(), series });
+    if let Some(encoding) = text.unusual_encoding() {
+        notes.understand("encoding", encoding);
     }
-    if traces.is_empty() {
-        return Err(Error::NoService);
+    let Notes { understood, warnings } = notes;
+    Ok(Input { origin: printable(origin), traces, understood, warnings })
+}
+
+struct Metered<R, F> {
+    bytes: R,
+    done: u64,
+    report: F,
+}
+
+impl<R: Read, F: Fn(u64)> Read for Metered<R, F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        self.done += count as u64;
+        (self.report)(self.done);
+        Ok(count)
     }
-    Ok(Input { origin, traces, understood: vec![("format", "CSV".into())], warnings: Vec::new() })
 }
