@@ -10,6 +10,7 @@ use super::samples::Grid;
 use super::{Client, Error, Reading, Samples};
 
 const MOST_EXAMPLES: usize = 5;
+const CHECK_EVERYTHING: &str = "check its labels and filters, and the time range";
 
 /// Refuses what is wrong on its face, before anything is sent.
 pub(super) fn check_text(outline: &Outline) -> Result<(), Error> {
@@ -80,7 +81,7 @@ pub(super) async fn nothing_usable(
         (None, _, Some(selector)) if !selector.metric.is_empty() => {
             what_exists(client, selector, samples.grid).await
         }
-        _ => "check its labels and filters, and the time range".to_owned(),
+        _ => CHECK_EVERYTHING.to_owned(),
     };
     Error::Empty {
         query: outline.shown(),
@@ -98,7 +99,10 @@ async fn what_exists(client: &Client, selector: &Selector<'_>, grid: Grid) -> St
         found.extend(matrix.rows.into_iter().map(|row| row.labels));
         Ok(())
     });
-    if read.await.is_err() || found.is_empty() {
+    if read.await.is_err() {
+        return CHECK_EVERYTHING.to_owned();
+    }
+    if found.is_empty() {
         return format!(
             "no metric named {metric} was found; check the name, the tenant and the time range"
         );
@@ -111,7 +115,7 @@ async fn what_exists(client: &Client, selector: &Selector<'_>, grid: Grid) -> St
     let examples =
         found.iter().take(MOST_EXAMPLES).map(|labels| spell_labels(client, labels.iter()));
     let examples = examples.collect::<Vec<_>>().join(", ");
-    format!("{metric} exists, but not with these labels; it has, for example, {examples}")
+    format!("check its labels; {metric} exists with, for example, {examples}")
 }
 
 fn spell_labels<'a>(

@@ -47,7 +47,7 @@ impl HistoryRequest {
         if self.span < 1 {
             return Err(Error::Setup("the history must be longer than 0 s".into()));
         }
-        let end = self.end.floor_to(step);
+        let end = self.end.max(Time::default()).floor_to(step);
         Grid::between(end - self.span, end, step)
     }
 

@@ -6,12 +6,12 @@ use super::feed::read_samples;
 use super::samples::Grid;
 use super::{Client, Error};
 
-const COUNTED_OVER: i64 = 20 * MINUTE;
 const USUAL_INTERVALS: [i64; 11] = [1, 2, 5, 10, 15, 20, 30, 45, 60, 120, 300];
 /// Taken when the interval cannot be found.
 const ASSUMED_INTERVAL: i64 = 30;
+const RECENT: i64 = 30 * MINUTE;
 
-/// Counts the samples of `selectors` at instants spread over `grid`.
+/// Looks at the end of `grid`, which is cheap, and then all over it if nothing is there.
 pub(super) async fn interval(
     client: &Client,
     selectors: &[&str],
@@ -20,21 +20,31 @@ pub(super) async fn interval(
     if selectors.is_empty() {
         return Ok(None);
     }
-    let counts = selectors.iter().map(|s| format!("max(count_over_time({s}[{COUNTED_OVER}s]))"));
-    let query = counts.collect::<Vec<_>>().join(" or ");
-    let samples = match read_samples(client, &query, grid.thinned(), |_| {}).await {
-        Ok(samples) => samples,
-        // Only a default hangs on this. If the user's query is at fault, it will say so itself.
-        Err(error) if error.is_bad_input() && !matches!(error, Error::Credentials(_)) => {
-            return Ok(None);
-        }
-        Err(error) => return Err(error),
-    };
-    let mut counts: Vec<_> = samples.iter().filter_map(|(_, reading)| reading.whole()).collect();
-    counts.sort_by(f64::total_cmp);
-    // The median passes over windows that were only partly scraped.
-    Ok(counts.get(counts.len() / 2).filter(|&&count| count >= 2.0).and_then(|count| {
-        let misfit = |interval: i64| (interval as f64 * count / COUNTED_OVER as f64).ln().abs();
+    let query = selectors.iter().map(|s| samples_an_hour(s)).collect::<Vec<_>>().join(" or ");
+    let recent = Grid::between(grid.start.max(grid.last() - RECENT), grid.last(), grid.step)?;
+    // Only defaults hang on this. If the user's query is at fault, it will say so itself.
+    match measure(client, &query, recent).await {
+        Ok(None) => Ok(measure(client, &query, grid).await.unwrap_or(None)),
+        Err(Error::Rejected(_) | Error::TooHeavy(_) | Error::SeveralSeries { .. }) => Ok(None),
+        found => found,
+    }
+}
+
+/// The short window suits young series, and the long one slow scrapes. Each is a second short of
+/// round, because Prometheus 2 counts a sample on either edge.
+fn samples_an_hour(selector: &str) -> String {
+    format!(
+        "30 * max(count_over_time({selector}[119s]) >= 4) or \
+         3 * max(count_over_time({selector}[1199s]) >= 2)"
+    )
+}
+
+async fn measure(client: &Client, query: &str, grid: Grid) -> Result<Option<i64>, Error> {
+    let samples = read_samples(client, query, grid.thinned(), |_| {}).await?;
+    // A window that was only partly scraped counts too few, never too many.
+    let most = samples.iter().filter_map(|(_, reading)| reading.whole()).reduce(f64::max);
+    Ok(most.and_then(|count| {
+        let misfit = |interval: i64| (interval as f64 * count / HOUR as f64).ln().abs();
         USUAL_INTERVALS.into_iter().min_by(|&a, &b| misfit(a).total_cmp(&misfit(b)))
     }))
 }
