@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use foresail_series::{Calendar, LocalTime, MINUTE, Time, usable};
 
 /// Four weeks and a day: enough for a median over four of the same weekday.
-const KEPT_MINUTES: usize = 29 * 1440;
+pub(crate) const KEPT_MINUTES: usize = 29 * 1440;
 
 /// The recent past, one mean rate for each minute. Every model of a service reads the same one.
 #[derive(Clone, Debug)]

@@ -1,12 +1,15 @@
 //! The one trait that every model implements.
 
-use crate::History;
+use crate::{Evidence, History, Ladder};
 
 /// A model of one service's load.
 ///
 /// Each minute the league appends to the history and calls [`observe`](Self::observe). It may call
 /// [`predict`](Self::predict) at any time, also with one more minute, still under way, at the end of
 /// the history than `observe` has seen.
+///
+/// A model either forecasts a path from the history, and the league gives it quantiles from its past
+/// errors, or it [reads the evidence](Self::reads_evidence) and gives quantiles of its own.
 pub trait Forecaster: Send {
     fn name(&self) -> &'static str;
 
@@ -14,7 +17,22 @@ pub trait Forecaster: Send {
     fn observe(&mut self, _history: &History) {}
 
     /// Forecasts the `horizon` minutes after the newest, or nothing while it cannot.
-    fn predict(&mut self, history: &History, horizon: usize) -> Option<Prediction>;
+    fn predict(&mut self, _history: &History, _horizon: usize) -> Option<Prediction> {
+        None
+    }
+
+    /// Whether it is asked for [`error_quantiles`](Self::error_quantiles) instead of a path.
+    fn reads_evidence(&self) -> bool {
+        false
+    }
+
+    /// How far from the evidence's centre the outcome may lie, in its spreads.
+    fn error_quantiles(&self, _evidence: &Evidence) -> Option<Ladder> {
+        None
+    }
+
+    /// Learns how far from its centre the outcome did lie, in its spreads. Must be cheap.
+    fn learn(&mut self, _evidence: &Evidence, _error: f32) {}
 
     /// Costly learning that is now due. Not asked again until its result has been installed.
     fn training(&mut self, _history: &History) -> Option<Box<dyn Training>> {

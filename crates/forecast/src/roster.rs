@@ -1,6 +1,7 @@
 //! Every model by name. A new one needs its own file and one line here.
 
 use crate::classic::{Autoregression, LastValue, Seasonal};
+use crate::cycles::Cycles;
 use crate::{BadSettings, Forecaster, LeagueSettings};
 
 const MODELS: &[Model] = &[
@@ -8,6 +9,7 @@ const MODELS: &[Model] = &[
     Model { name: "daily", tier: Tier::Cheap, new: |_| Box::new(Seasonal::daily()) },
     Model { name: "weekly", tier: Tier::Cheap, new: |_| Box::new(Seasonal::weekly()) },
     Model { name: "ar", tier: Tier::Cheap, new: |_| Box::new(Autoregression::new()) },
+    Model { name: "cycles", tier: Tier::Cheap, new: |settings| Box::new(Cycles::new(settings)) },
 ];
 
 /// Which models take part.

@@ -4,6 +4,6 @@ mod autoregression;
 mod last_value;
 mod seasonal;
 
-pub(crate) use autoregression::Autoregression;
+pub use autoregression::Autoregression;
 pub(crate) use last_value::LastValue;
 pub(crate) use seasonal::Seasonal;

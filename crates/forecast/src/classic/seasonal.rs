@@ -1,33 +1,42 @@
-use foresail_series::MINUTE;
+use foresail_series::{MINUTE, Time};
 
+use crate::days::{Likeness, earlier_days};
 use crate::{Forecaster, History, Prediction};
 
-/// How many seasons back to look when the last one is unknown or was another kind of day.
-const SEASONS_TRIED: i64 = 4;
+/// How many seasons back to look when the last one is unknown.
+const SEASONS_TRIED: usize = 4;
+/// Local days begin, and clocks change, on a quarter of an hour.
+const QUARTER: i64 = 15 * MINUTE;
 
 /// The load repeats what it was at the same local time a day or a week ago.
 pub(crate) struct Seasonal {
     name: &'static str,
-    days: i64,
+    likeness: Likeness,
+    /// For each coming quarter of an hour, the minutes back to the days that stand for it.
+    shifts: Vec<(Time, Vec<usize>)>,
 }
 
 impl Seasonal {
     pub(crate) fn daily() -> Self {
-        Self { name: "daily", days: 1 }
+        Self { name: "daily", likeness: Likeness::Any, shifts: Vec::new() }
     }
 
     pub(crate) fn weekly() -> Self {
-        Self { name: "weekly", days: 7 }
+        Self { name: "weekly", likeness: Likeness::Weekday, shifts: Vec::new() }
     }
 
-    fn repeat(&self, history: &History, ahead: i64) -> Option<f64> {
-        let (calendar, time) = (history.calendar(), history.time_ahead(ahead));
-        (1..=SEASONS_TRIED).find_map(|seasons| {
-            let then = calendar.days_before(time, seasons * self.days);
-            let rate =
-                history.ago(usize::try_from((history.time_ahead(0) - then) / MINUTE).ok()?)?;
-            (!calendar.local(then).holiday).then_some(rate)
-        })
+    fn repeat(&mut self, history: &History, ahead: usize) -> Option<f64> {
+        let quarter = history.time_ahead(ahead as i64).floor_to(QUARTER);
+        let found = self.shifts.binary_search_by_key(&quarter, |&(start, _)| start);
+        let index = found.unwrap_or_else(|index| {
+            let today = history.calendar().local(quarter);
+            let alike = earlier_days(history.calendar(), quarter)
+                .filter(|day| self.likeness.holds(today, day.local))
+                .map(|day| day.minutes_back);
+            self.shifts.insert(index, (quarter, alike.take(SEASONS_TRIED).collect()));
+            index
+        });
+        self.shifts[index].1.iter().find_map(|back| history.ago(back.checked_sub(ahead)?))
     }
 }
 
@@ -37,11 +46,15 @@ impl Forecaster for Seasonal {
     }
 
     fn predict(&mut self, history: &History, horizon: usize) -> Option<Prediction> {
-        let centre = (1..=horizon as i64).map(|ahead| self.repeat(history, ahead));
-        Some(Prediction { centre: centre.collect::<Option<_>>()?, spread: None })
+        self.shifts.retain(|&(start, _)| start + QUARTER > history.time_ahead(0));
+        let mut centre = Vec::with_capacity(horizon);
+        for ahead in 1..=horizon {
+            centre.push(self.repeat(history, ahead)?);
+        }
+        Some(Prediction { centre, spread: None })
     }
 
     fn memory(&self) -> usize {
-        0
+        size_of_val(&self.shifts[..]) + self.shifts.len() * SEASONS_TRIED * size_of::<usize>()
     }
 }

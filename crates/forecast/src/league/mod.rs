@@ -1,21 +1,24 @@
 //! Runs the models side by side, scores them and turns their forecasts into one.
 
+mod blend;
+mod calibration;
+mod entry;
 mod job;
+mod panel;
 mod settings;
 
 use std::collections::VecDeque;
 
 use foresail_series::{MINUTE, Series, Time, usable};
 
-pub use job::{JobId, TrainJob};
-pub use settings::{BadSettings, Combine, LeagueSettings, MAX_HORIZON};
+pub use self::job::{JobId, TrainJob};
+use self::panel::{Panel, Round};
+pub use self::settings::{BadSettings, Combine, LeagueSettings, MAX_HORIZON};
+use crate::targets::Targets;
+use crate::{BadParameter, History, Parameter, Quantiles, Weights, roster};
 
-use crate::{BadParameter, Forecaster, History, Quantiles, Weights, roster};
-
+/// Known minutes before the first forecast.
 const READY_MINUTES: usize = 30;
-const SCORED_MINUTES: usize = 5;
-const TRUSTED_DIFFERENCE: f64 = 0.3;
-const KEPT_ERRORS: usize = 3 * 1440;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {
@@ -23,6 +26,7 @@ pub struct Forecast {
     pub steps: Vec<Quantiles>,
     /// The highest of the next `peak_minutes`.
     pub peak: Quantiles,
+    /// In a blend, the model that weighs most.
     pub leader: &'static str,
     /// False when no model's relative difference is 0.3 or better, so that HPA+ lets the HPA lead.
     pub trusted: bool,
@@ -32,44 +36,32 @@ pub struct Forecast {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Standing {
     pub name: &'static str,
-    /// HPA+'s score: the mean relative difference of the last few minutes.
+    /// HPA+'s score: the mean relative difference of the last five minutes.
     pub relative_difference: Option<f64>,
+    /// Its quantile loss of the last days, over that of the blend.
+    pub relative_loss: Option<f64>,
     pub minutes_led: u64,
-    /// Bytes.
+    /// The multiplications that its training jobs have asked for.
+    pub work: u64,
+    /// It was costly and did not earn its place, so it no longer runs.
+    pub retired: bool,
+    pub parameters: Vec<Parameter>,
+    /// Bytes, with the evidence if it reads any.
     pub memory: usize,
 }
 
-struct Entry {
-    model: Box<dyn Forecaster>,
-    job: Option<JobId>,
-    differences: VecDeque<f64>,
-    minutes_led: u64,
-}
-
-impl Entry {
-    fn score(&self) -> Option<f64> {
-        let count = self.differences.len();
-        (count > 0).then(|| self.differences.iter().sum::<f64>() / count as f64)
-    }
-}
-
-/// What was said at one minute.
-struct Round {
-    next: Vec<Option<f64>>,
-    leader: usize,
-    /// Roots of each step and then of the peak.
-    centre: Vec<f64>,
-}
-
+/// The forecasters of one service.
+///
+/// Each minute is forecast from before anything has learned from it. So a forecast made while a
+/// minute is under way is also the one on record, if the minute closes at the same rate.
 pub struct League {
-    settings: LeagueSettings,
+    targets: Targets,
     history: History,
-    entries: Vec<Entry>,
-    /// Newest first.
-    rounds: VecDeque<Option<Round>>,
-    provisional: Option<(f32, Option<Round>)>,
-    errors: Vec<VecDeque<f64>>,
-    margins: Vec<[f64; Quantiles::LEVELS.len()]>,
+    panel: Panel,
+    /// One for each minute of the horizon, newest first.
+    rounds: VecDeque<Round>,
+    /// The round of the minute under way, and the rate that it took for it.
+    provisional: Option<(f32, Round)>,
     known: usize,
     jobs: u64,
 }
@@ -78,27 +70,25 @@ impl League {
     /// A league whose first minute begins at `start`.
     pub fn new(settings: LeagueSettings, start: Time) -> Result<Self, BadSettings> {
         settings.check()?;
-        let entry =
-            |model| Entry { model, job: None, differences: VecDeque::new(), minutes_led: 0 };
+        let targets = settings.targets();
         Ok(Self {
-            history: History::new(start, settings.calendar.clone()),
-            entries: roster::enrol(&settings)?.into_iter().map(entry).collect(),
-            rounds: VecDeque::new(),
+            panel: Panel::new(roster::enrol(&settings)?, targets.learned().len(), settings.combine),
+            targets,
+            history: History::new(start, settings.calendar),
+            rounds: vec![Round::default(); settings.horizon].into(),
             provisional: None,
-            errors: vec![VecDeque::new(); settings.horizon + 1],
-            margins: vec![Default::default(); settings.horizon + 1],
             known: 0,
             jobs: 0,
-            settings,
         })
     }
 
     /// A league that has learned from the whole minutes of `past`, counted from its start. The
     /// next minute begins at `history().time_ahead(1)`. Costly training is asked for after it.
     pub fn warm(settings: LeagueSettings, past: &Series) -> Result<Self, BadSettings> {
-        let mut league = Self::new(settings, past.start())?;
         let minutes = ((past.end() - past.start()) / MINUTE) as usize;
-        past.resampled(MINUTE).take(minutes).for_each(|rate| league.close(rate));
+        let skipped = minutes.saturating_sub(crate::history::KEPT_MINUTES);
+        let mut league = Self::new(settings, past.start() + skipped as i64 * MINUTE)?;
+        past.resampled(MINUTE).take(minutes).skip(skipped).for_each(|rate| league.close(rate));
         Ok(league)
     }
 
@@ -106,10 +96,13 @@ impl League {
     pub fn observe(&mut self, rate: Option<f64>) -> Vec<TrainJob> {
         self.close(rate);
         let mut jobs = Vec::new();
-        for entry in self.entries.iter_mut().filter(|entry| entry.job.is_none()) {
+        let idle =
+            self.panel.entries.iter_mut().filter(|entry| entry.job.is_none() && !entry.retired);
+        for entry in idle {
             if let Some(training) = entry.model.training(&self.history) {
                 self.jobs += 1;
                 entry.job = Some(JobId(self.jobs));
+                entry.work = entry.work.saturating_add(training.work());
                 jobs.push(TrainJob { id: JobId(self.jobs), model: entry.model.name(), training });
             }
         }
@@ -118,83 +111,68 @@ impl League {
 
     fn close(&mut self, rate: Option<f64>) {
         self.history.push(rate);
-        if let Some(actual) = self.history.ago(0) {
-            self.score(actual);
-        }
-        self.entries.iter_mut().for_each(|entry| entry.model.observe(&self.history));
-        let round = match self.provisional.take() {
-            Some((rate, round)) if self.history.ago(0) == Some(f64::from(rate)) => round,
-            _ => play(&mut self.entries, &self.history, &self.settings),
+        let (history, learned) = (&self.history, self.targets.learned());
+        let mut round = match self.provisional.take() {
+            Some((rate, round)) if history.ago(0) == Some(f64::from(rate)) => round,
+            _ => self.panel.play(history, self.rounds.front(), learned),
         };
-        if let Some(round) = &round {
-            self.entries[round.leader].minutes_led += 1;
+        round.shorten(learned.len());
+        if let Some(rate) = history.ago(0) {
+            self.known += 1;
+            for &aim in learned {
+                let earlier = if aim.peak { 1..aim.lead } else { 0..0 };
+                let outcome = earlier.filter_map(|ago| history.ago(ago)).fold(rate, f64::max);
+                self.panel.settle(history, &self.rounds[aim.lead - 1], aim, outcome as f32);
+            }
         }
-        self.rounds.truncate(self.settings.horizon - 1);
+        self.panel.observe(history, &round);
+        self.rounds.pop_back();
         self.rounds.push_front(round);
     }
 
-    fn score(&mut self, actual: f64) {
-        self.known += 1;
-        if let Some(Some(round)) = self.rounds.front() {
-            for (entry, next) in self.entries.iter_mut().zip(&round.next) {
-                let Some(next) = next else { continue };
-                entry.differences.truncate(SCORED_MINUTES - 1);
-                let sum = (next + actual).max(f64::MIN_POSITIVE);
-                entry.differences.push_front(2.0 * (next - actual).abs() / sum);
-            }
-        }
-        let LeagueSettings { horizon, peak_minutes, .. } = self.settings;
-        let peak = (0..peak_minutes).filter_map(|ago| self.history.ago(ago)).fold(0.0, f64::max);
-        for (target, errors) in self.errors.iter_mut().enumerate() {
-            let (age, actual) =
-                if target == horizon { (peak_minutes - 1, peak) } else { (target, actual) };
-            if let Some(Some(round)) = self.rounds.get(age) {
-                errors.truncate(KEPT_ERRORS - 1);
-                errors.push_front(actual.sqrt() - round.centre[target]);
-            }
-            if !errors.is_empty() && (self.known < 120 || self.known.is_multiple_of(120)) {
-                let mut sorted = Vec::from(errors.clone());
-                sorted.sort_unstable_by(f64::total_cmp);
-                self.margins[target] =
-                    Quantiles::LEVELS.map(|level| sorted[(level * sorted.len() as f64) as usize]);
-            }
-        }
-    }
-
-    /// Nothing while the league is learning. `under_way` is the provisional rate of the minute
-    /// after the last closed one; with it, the steps begin after that minute.
+    /// Nothing while the league is learning, or when no model can see past a long gap.
+    /// `under_way` is the provisional rate of the minute after the last closed one; with it, the
+    /// steps begin after that minute.
     pub fn forecast(&mut self, under_way: Option<f64>) -> Option<Forecast> {
         if self.minutes_until_ready() > 0 {
             return None;
         }
-        let round = match under_way.and_then(usable).map(|rate| rate as f32) {
-            None => self.rounds.front()?.as_ref()?,
-            Some(rate) => {
-                if self.provisional.as_ref().is_none_or(|(seen, _)| *seen != rate) {
-                    let round = self.history.with_provisional(rate, |history| {
-                        play(&mut self.entries, history, &self.settings)
-                    });
-                    self.provisional = Some((rate, round));
-                }
-                self.provisional.as_ref()?.1.as_ref()?
+        let (aims, replayed);
+        aims = self.targets.all();
+        let round = if let Some(rate) = under_way.and_then(usable).map(|rate| rate as f32) {
+            if self.provisional.as_ref().is_none_or(|(seen, _)| *seen != rate) {
+                let play = |history: &History| self.panel.play(history, self.rounds.front(), aims);
+                self.provisional = Some((rate, self.history.with_provisional(rate, play)));
             }
+            &self.provisional.as_ref()?.1
+        } else if aims.len() == self.targets.learned().len() {
+            self.rounds.front()?
+        } else {
+            replayed = self.panel.play(&self.history, None, aims);
+            &replayed
         };
-        let widen = |(centre, margins): (&f64, &[f64; 9])| {
-            Quantiles::new(margins.map(|margin| (centre + margin).max(0.0).powi(2)))
-        };
-        let mut steps: Vec<_> = round.centre.iter().zip(&self.margins).map(widen).collect();
-        let leader = &self.entries[round.leader];
-        Some(Forecast {
-            peak: steps.pop()?,
-            steps,
-            leader: leader.model.name(),
-            trusted: leader.score().is_some_and(|score| score <= TRUSTED_DIFFERENCE),
-        })
+        let (mut steps, mut peak) = (vec![Quantiles::default(); aims.len() - 1], None);
+        for (aim, verdict) in aims.iter().zip(&round.verdicts) {
+            let quantiles = Quantiles::new(verdict.calibrated.map(f64::from));
+            if aim.peak {
+                peak = Some(quantiles);
+            } else {
+                steps[aim.lead - 1] = quantiles;
+            }
+        }
+        let leader = self.panel.entries[round.leader].model.name();
+        Some(Forecast { steps, peak: peak?, leader, trusted: round.trusted })
+    }
+
+    /// The last step of the forecast on record, which costs nothing however long the horizon.
+    pub fn last_step(&self) -> Option<Quantiles> {
+        let verdict = self.rounds.front()?.verdicts.get(self.targets.learned().len() - 2)?;
+        (self.minutes_until_ready() == 0).then(|| Quantiles::new(verdict.calibrated.map(f64::from)))
     }
 
     /// Takes the result of a job. One that this league is not waiting for is ignored.
     pub fn trained(&mut self, id: JobId, weights: Weights) {
-        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.job == Some(id)) {
+        if let Some(entry) = self.panel.entries.iter_mut().find(|entry| entry.job == Some(id)) {
             entry.job = None;
             entry.model.install(weights);
         }
@@ -209,37 +187,33 @@ impl League {
         &self.history
     }
 
+    /// The cycles found in the load, in minutes. The hour, the day and the week need no finding.
+    pub fn periods(&self) -> Vec<usize> {
+        self.panel.analyst.iter().flat_map(|analyst| analyst.periods()).collect()
+    }
+
     pub fn set_parameter(
         &mut self,
         model: &str,
         name: &str,
         value: f64,
     ) -> Result<(), BadParameter> {
-        let entry = self.entries.iter_mut().find(|entry| entry.model.name() == model);
+        let entry = self.panel.entries.iter_mut().find(|entry| entry.model.name() == model);
         entry.ok_or_else(|| BadParameter::NoModel(model.into()))?.model.set_parameter(name, value)
     }
 
     pub fn standings(&self) -> Vec<Standing> {
-        let standing = |entry: &Entry| Standing {
+        let evidence = self.panel.analyst.as_ref().map_or(0, |analyst| analyst.memory());
+        let standings = self.panel.entries.iter().enumerate().map(|(index, entry)| Standing {
             name: entry.model.name(),
-            relative_difference: entry.score(),
+            relative_difference: entry.differences.mean().map(f64::from),
+            relative_loss: self.panel.relative_loss(index).map(f64::from),
             minutes_led: entry.minutes_led,
-            memory: entry.model.memory(),
-        };
-        self.entries.iter().map(standing).collect()
+            work: entry.work,
+            retired: entry.retired,
+            parameters: entry.model.parameters(),
+            memory: entry.memory() + if entry.model.reads_evidence() { evidence } else { 0 },
+        });
+        standings.collect()
     }
-}
-
-fn play(entries: &mut [Entry], history: &History, settings: &LeagueSettings) -> Option<Round> {
-    let paths: Vec<_> =
-        entries.iter_mut().map(|entry| entry.model.predict(history, settings.horizon)).collect();
-    let score = |index: usize| entries[index].score().unwrap_or(f64::INFINITY);
-    let leader = (0..entries.len())
-        .filter(|&index| paths[index].is_some())
-        .min_by(|&a, &b| score(a).total_cmp(&score(b)))?;
-    let mut centre: Vec<_> =
-        paths[leader].as_ref()?.centre.iter().map(|rate| rate.max(0.0).sqrt()).collect();
-    centre.push(centre[..settings.peak_minutes].iter().copied().fold(0.0, f64::max));
-    let next = paths.iter().map(|path| path.as_ref().map(|path| path.centre[0])).collect();
-    Some(Round { next, leader, centre })
 }

@@ -1,5 +1,6 @@
 use foresail_series::Calendar;
 
+use crate::targets::Targets;
 use crate::{Roster, model_names};
 
 /// The furthest that a league looks ahead, in minutes.
@@ -31,6 +32,10 @@ impl Default for LeagueSettings {
 }
 
 impl LeagueSettings {
+    pub(crate) fn targets(&self) -> Targets {
+        Targets::new(self.horizon, self.peak_minutes)
+    }
+
     pub(super) fn check(&self) -> Result<(), BadSettings> {
         if !(1..=MAX_HORIZON).contains(&self.horizon) {
             return Err(BadSettings::Horizon(self.horizon));
