@@ -1,1 +1,39 @@
-fn main() {}
+//! The `foresail` command line.
+
+mod args;
+mod backtest;
+mod failure;
+mod input;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A predictive autoscaler for Kubernetes that proves itself on your own history.
+#[derive(Parser)]
+#[command(version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Replay a service's history under your HPA and under Foresail, and say what to change
+    Backtest(Box<backtest::BacktestArgs>),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Backtest(args) => backtest::run(&args),
+    };
+    outcome.map_or_else(
+        |failure| {
+            output::note("error", &failure);
+            failure.exit_code()
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// The rate that `c` pods serve together: `base + per_pod·c + bend·c²`.
@@ -69,6 +71,25 @@ impl Capacity {
 
     fn top(&self) -> f64 {
         -self.per_pod / (2.0 * self.bend)
+    }
+}
+
+/// A pod that serves one request, or uses one core, each second.
+impl Default for Capacity {
+    fn default() -> Self {
+        Self { per_pod: 1.0, base: 0.0, bend: 0.0 }
+    }
+}
+
+impl fmt::Display for Capacity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.base, self.bend) {
+            (0.0, 0.0) => write!(f, "each serves {}/s", self.per_pod),
+            (base, 0.0) => write!(f, "c pods serve {}c {base:+} a second", self.per_pod),
+            (base, bend) => {
+                write!(f, "c pods serve {bend}c² {:+}c {base:+} a second", self.per_pod)
+            }
+        }
     }
 }
 

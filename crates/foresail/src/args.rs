@@ -1,0 +1,73 @@
+//! Parsers for flag values that several commands share.
+
+use foresail_series::Calendar;
+use jiff::civil::Date;
+use jiff::{Span, SpanRelativeTo, Unit};
+
+use crate::failure::Failure;
+
+/// Whole seconds, from such as `90s`, `2m30s`, `14d` or a bare `120`.
+pub fn duration(text: &str) -> Result<i64, String> {
+    let seconds = fractional_duration(text)?;
+    if seconds.fract() == 0.0 {
+        Ok(seconds as i64)
+    } else {
+        Err("it must be a whole number of seconds".to_owned())
+    }
+}
+
+/// Seconds, from such as `50ms` or `1.5s`.
+pub fn fractional_duration(text: &str) -> Result<f64, String> {
+    let spelled = || {
+        text.parse::<Span>().ok()?.total((Unit::Second, SpanRelativeTo::days_are_24_hours())).ok()
+    };
+    let seconds =
+        text.parse().ok().or_else(spelled).filter(|seconds| (0.0..1e12).contains(seconds));
+    seconds.ok_or_else(|| "write a length of time, such as 90s, 2m30s, 6h or 14d".to_owned())
+}
+
+/// A whole percentage, with or without its sign.
+pub fn percent(text: &str) -> Result<u32, String> {
+    let percent =
+        text.trim_end_matches('%').parse().ok().filter(|percent| (1..=100).contains(percent));
+    percent.ok_or_else(|| "write a whole percentage from 1 to 100, such as 70".to_owned())
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Calendar")]
+pub struct CalendarArgs {
+    /// The zone of the service's daily rhythm, and of timestamps that name none: Europe/Berlin, -04:00
+    #[arg(long, value_name = "ZONE", default_value = "UTC", allow_hyphen_values = true)]
+    time_zone: String,
+
+    /// Local dates on which traffic is not that of a usual day (repeatable, or comma-separated)
+    #[arg(long = "holiday", value_name = "YYYY-MM-DD", value_delimiter = ',')]
+    holidays: Vec<Date>,
+}
+
+impl CalendarArgs {
+    pub fn calendar(&self) -> Result<Calendar, Failure> {
+        let calendar = Calendar::in_zone(&self.time_zone).map_err(Failure::bad_input)?;
+        Ok(calendar.with_holidays(self.holidays.iter().copied()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_are_read_in_the_usual_spellings() {
+        let seconds = ["120", "120s", "2m", "1m30s", "1.5h", "14d", "2w", "0s"]
+            .map(|text| duration(text).unwrap());
+        assert_eq!(seconds, [120, 120, 120, 90, 5400, 1_209_600, 1_209_600, 0]);
+        assert_eq!(fractional_duration("50ms"), Ok(0.05));
+    }
+
+    #[test]
+    fn what_is_no_length_of_time_is_refused() {
+        for text in ["", "soon", "-5s", "NaN", "inf", "1e99", "500ms", "1mo"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+}

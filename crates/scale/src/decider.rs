@@ -1,0 +1,99 @@
+use foresail_series::Time;
+use foresail_service::Hpa;
+
+use crate::guards::Guards;
+use crate::policy::{self, Context, Proposal, Proposer};
+use crate::shadow::{ShadowHpa, cpu_metrics};
+use crate::{
+    BadSettings, Band, Checkpoint, Decision, Mode, Observation, Outlook, Reason, Settings,
+};
+
+/// The engine's deciding half. Several can share one engine's [`Outlook`], to compare settings
+/// that do not bear on the forecast.
+pub struct Decider {
+    settings: Settings,
+    proposer: Box<dyn Proposer>,
+    guards: Guards,
+    /// The user's HPA as it would run without Foresail. It starts from the first count seen.
+    original: Option<ShadowHpa>,
+    /// In direct mode, for a policy that was made to run beside an HPA.
+    built_in: Option<Hpa>,
+}
+
+impl Decider {
+    pub fn new(settings: Settings, saved: Option<Checkpoint>) -> Result<Self, BadSettings> {
+        settings.check()?;
+        let mut proposer = policy::proposer(&settings);
+        if let Some(saved) = &saved {
+            proposer.restore(&saved.scores);
+        }
+        let needs_hpa = settings.mode == Mode::Direct && proposer.runs_beside_an_hpa();
+        Ok(Self {
+            built_in: needs_hpa.then(|| Hpa::new(settings.safety_net())),
+            guards: Guards::new(saved.as_ref()),
+            original: None,
+            proposer,
+            settings,
+        })
+    }
+
+    pub fn decide(&mut self, seen: &Observation, outlook: &Outlook) -> Decision {
+        let settings = &self.settings;
+        let original = self
+            .original
+            .get_or_insert_with(|| {
+                ShadowHpa::new(settings.original.clone(), seen.replicas, settings.startup)
+            })
+            .step(seen, &settings.capacity, outlook.rate);
+        let context = Context { settings, seen, outlook, original };
+        let proposal = self.proposer.propose(&context);
+        let (Proposal { mut replicas, mut reason }, limit) = self.guards.apply(&context, proposal);
+        if let Some(hpa) = &mut self.built_in {
+            let metrics = cpu_metrics(
+                &settings.capacity,
+                seen.ready,
+                outlook.rate.filter(|_| outlook.reliable),
+            );
+            let reactive = hpa.sync(seen.now, seen.replicas.max(1), replicas, metrics);
+            if reactive > replicas {
+                (replicas, reason) = (reactive, context.utilisation_reason());
+            }
+        }
+        Decision {
+            replicas,
+            reason,
+            limit,
+            leader: leader(outlook, reason),
+            forecast: band(outlook, seen.now + settings.startup),
+        }
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { scores: self.proposer.scores(), ..self.guards.checkpoint() }
+    }
+}
+
+fn leader(outlook: &Outlook, reason: Reason) -> &'static str {
+    match (reason, &outlook.forecast) {
+        (
+            Reason::Learning { .. }
+            | Reason::Untrusted
+            | Reason::NoSurge
+            | Reason::Utilisation { .. },
+            _,
+        )
+        | (_, None) => "hpa",
+        (Reason::Rule { .. }, _) => "simple-rule",
+        (_, Some(forecast)) => forecast.leader,
+    }
+}
+
+fn band(outlook: &Outlook, time: Time) -> Option<Band> {
+    let quantiles = outlook.at(time)?;
+    let [p10, p50, .., p99, _, _] = *quantiles.values();
+    Some(Band { p10: p10 as f32, p50: p50 as f32, p99: p99 as f32 })
+}

@@ -1,0 +1,62 @@
+//! Answers to traffic that no forecast saw coming: a surge, saturation, a collapse.
+
+use foresail_series::{MINUTE, Time};
+use foresail_service::whole_pods;
+
+use crate::Reason;
+use crate::lookout::Collapse;
+use crate::policy::{Context, Proposal};
+
+#[derive(Default)]
+pub(super) struct TrafficGuard {
+    /// Pods asked for in an emergency stay until they have been ready for a while.
+    hold: Option<(Proposal, Time)>,
+}
+
+impl TrafficGuard {
+    pub fn holding(replicas: u32, until: Time) -> Self {
+        Self { hold: Some((Proposal { replicas, reason: Reason::Settling }, until)) }
+    }
+
+    pub fn held_until(&self) -> Time {
+        self.hold.map_or(Time::default(), |(_, until)| until)
+    }
+
+    pub fn minimum(&mut self, context: &Context, asked: u32) -> Option<Proposal> {
+        let now = context.seen.now;
+        self.hold = self.hold.filter(|&(_, until)| now < until);
+        if let Some(mut emergency) = saturation(context).or_else(|| surge(context)) {
+            emergency.raise(self.hold.map(|(held, _)| held));
+            self.hold = Some((emergency, now + context.settings.startup + MINUTE));
+        }
+        let held = self.hold.map(|(held, _)| held);
+        let reason = match context.outlook.collapse {
+            None => return held,
+            Some(Collapse::Rebound { .. }) => Reason::Rebound,
+            Some(Collapse::Dip { expected, until }) => {
+                let rate = context.outlook.rate.unwrap_or_default() as f32;
+                Reason::Collapse { rate, expected: expected as f32, until }
+            }
+        };
+        // Under a floor the HPA may have been running more pods than we asked for, and would let them go.
+        let mut holding = Proposal { replicas: asked.max(context.seen.replicas), reason };
+        holding.raise(held);
+        Some(holding)
+    }
+}
+
+fn saturation(context: &Context) -> Option<Proposal> {
+    let (served, guessed) = context.outlook.saturated_at.zip(context.outlook.rate)?;
+    let replicas = whole_pods(context.settings.capacity.pods_for(guessed));
+    Some(Proposal { replicas, reason: Reason::Saturated { rate: served as f32 } })
+}
+
+/// A surge that the plan already covers needs no answer.
+fn surge(context: &Context) -> Option<Proposal> {
+    let surge = context
+        .outlook
+        .surge
+        .filter(|surge| surge.rate > context.settings.capacity.of(context.seen.replicas))?;
+    let present = context.settings.capacity.pods_for(surge.rate);
+    Some(Proposal { replicas: whole_pods(present), reason: context.surge_reason(surge) })
+}
