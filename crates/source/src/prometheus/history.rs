@@ -77,11 +77,7 @@ pub async fn read_history(
 ) -> Result<History, Error> {
     let draft = request.promql(None)?;
     let draft = Outline::of(&draft);
-    // A stated unit settles what increase() means.
-    diagnosis::check_text(&draft).or_else(|error| match error {
-        Error::Increase { .. } if request.unit.is_some() => Ok(()),
-        error => Err(error),
-    })?;
+    diagnosis::check_text(&draft)?;
     let selectors: Vec<_> = draft.selectors.iter().take(4).map(|selector| selector.text).collect();
     let rough_grid = request.grid(request.step.unwrap_or(MINUTE))?;
     let interval = scrape::interval(client, &selectors, rough_grid).await?;

@@ -182,7 +182,9 @@ impl Transport {
 
     fn broken(&self, error: reqwest::Error) -> Error {
         let (server, error) = (self.server(), error.without_url());
-        if let Some(fault) = tls::fault(&error) {
+        if let Some(rustls::Error::InvalidMessage(_)) = tls::fault(&error) {
+            Error::Setup(format!("{server} does not speak TLS; its URL may begin with http://"))
+        } else if let Some(fault) = tls::fault(&error) {
             Error::Tls { server, cause: self.redactor.quote(&fault.to_string()) }
         } else if error.is_timeout() && !error.is_connect() {
             Error::Timeout { server, cause: format!("no answer within {:?}", self.limits.timeout) }

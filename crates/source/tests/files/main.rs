@@ -3,6 +3,9 @@
 mod exports;
 mod limits;
 mod logs;
+#[cfg(feature = "prometheus")]
+#[path = "../prometheus/mod.rs"]
+mod prometheus;
 mod properties;
 mod real_data;
 mod services;

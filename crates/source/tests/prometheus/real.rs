@@ -129,6 +129,8 @@ async fn a_path_prefix_is_kept_and_a_long_query_is_posted() {
     }
     let error = read(Config::new(server.url()), &request(QUERY, HOUR)).await.unwrap_err();
     assert_mentions(error, &["404", "path prefix"]);
+    let secure = Config::new(format!("https://{}", server.address));
+    assert_mentions(read(secure, &request(QUERY, HOUR)).await.unwrap_err(), &["http://"]);
 }
 
 #[tokio::test]

@@ -1,5 +1,4 @@
 //! The Prometheus client, against a real server and, for faults, against mocks.
-#![cfg(feature = "prometheus")]
 
 mod credentials;
 mod data;
