@@ -9,6 +9,7 @@ use std::path::Path;
 
 use foresail_backtest::{Backtest, Depth, Fleet, FleetMember};
 use foresail_forecast::Roster;
+use foresail_report::{InputNotes, fleet_page, service_page};
 use foresail_source::{Input, Trace};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -63,6 +64,7 @@ impl Job<'_> {
         if let Some(file) = &self.timeline {
             file.write(|writer| timeline::write(&backtest, writer))?;
         }
+        self.write_report(&self.facts, |notes| service_page(&backtest, &summary, notes))?;
         if self.args.json {
             self.print_json(&summary)
         } else {
@@ -96,10 +98,24 @@ impl Job<'_> {
         }
         let mut facts = self.facts.clone();
         facts.extend(self.template.describe_fleet());
+        self.write_report(&facts, |notes| fleet_page(&fleet, notes))?;
         match self.args.json {
             true => self.print_json(&serde_json::json!({ "services": fleet.services })),
             false => output::print(&terminal::fleet(&fleet, &facts)),
         }
+    }
+
+    fn write_report(
+        &self,
+        facts: &[(&'static str, String)],
+        page: impl FnOnce(InputNotes) -> String,
+    ) -> Result<(), Failure> {
+        if let Some((file, path)) = self.report.as_ref().zip(self.args.report.as_ref()) {
+            let page = page(InputNotes { facts, warnings: &self.input.warnings });
+            file.write(|writer| writer.write_all(page.as_bytes()))?;
+            output::note("report", format_args!("written to {}", path.display()));
+        }
+        Ok(())
     }
 
     fn print_json(&self, result: &impl Serialize) -> Result<(), Failure> {

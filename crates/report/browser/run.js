@@ -1,0 +1,27 @@
+// node browser/run.js PATH/TO/foresail
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+
+import { pageTests } from "./page.js";
+import { launch, open } from "./support.js";
+import { zoomTests } from "./zoom.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+/** A test of one open page, which also fails on any console message or request. */
+function check(name, report, options, body) {
+  test(name, async () => {
+    const { page, problems } = await open(browser, report(), options);
+    try {
+      await body(page, report());
+      assert.deepEqual(problems, []);
+    } finally {
+      await page.close();
+    }
+  });
+}
+
+pageTests(check);
+zoomTests(check);

@@ -1,0 +1,76 @@
+//! The page about one service.
+
+mod adoption;
+mod explorer;
+mod incidents;
+mod leaders;
+mod packed;
+mod policies;
+mod tradeoff;
+mod traffic;
+mod verdict;
+
+use foresail_backtest::figures::count;
+use foresail_backtest::{Advice, Backtest, Summary};
+use foresail_series::spell_duration;
+use maud::{Markup, html};
+
+use crate::InputNotes;
+use crate::page::{Script, document};
+use crate::parts::{facts, masthead, method, section, titled_list};
+
+/// `summary` is that of `backtest`, which every caller has already.
+pub fn service_page(backtest: &Backtest, summary: &Summary, notes: InputNotes) -> String {
+    let warnings = [notes.warnings, &summary.warnings].concat();
+    let (has_history, scored) = (summary.input.points > 0, summary.scored_seconds > 0);
+    let judged = !matches!(summary.verdict.advice, Advice::Learning | Advice::NoTraffic);
+    let content = html! {
+        (masthead(&summary.name, &scope(backtest, summary)))
+        (verdict::section(summary, judged, warnings.len()))
+        @if judged { (traffic::busiest_day(backtest)) }
+        @if scored { (policies::section(summary)) }
+        @if judged { (adoption::section(summary)) }
+        @if has_history { (explorer::section(backtest)) }
+        @if summary.scored_requests > 0.0 {
+            (tradeoff::section(backtest, summary))
+            (incidents::section(backtest))
+            (leaders::section(backtest))
+        }
+        (input(summary, notes, &warnings))
+        (method())
+    };
+    document(&summary.name, if has_history { Script::Zoom } else { Script::None }, &content)
+}
+
+fn scope(backtest: &Backtest, summary: &Summary) -> String {
+    let (input, calendar) = (&summary.input, &backtest.setup.engine.calendar);
+    match input.points {
+        0 => "No history".to_owned(),
+        _ => format!(
+            "{} from {} ({}) · {} {}",
+            spell_duration(input.end - input.start),
+            calendar.spell(input.start),
+            calendar.name(),
+            count(input.requests),
+            input.noun(),
+        ),
+    }
+}
+
+fn input(summary: &Summary, notes: InputNotes, warnings: &[String]) -> Markup {
+    let mut simulated = summary.settings.describe();
+    let price = &summary.settings.price;
+    simulated.extend([
+        ("price", format!("{} for a pod-hour, in {}", price.per_pod_hour, price.currency)),
+        ("scored", spell_duration(summary.scored_seconds)),
+    ]);
+    let content = html! {
+        (titled_list("Warnings", warnings))
+        (titled_list("Assumptions", &summary.assumptions))
+        div.columns {
+            @if !notes.facts.is_empty() { div { h3 { "How the input was understood" } (facts(notes.facts)) } }
+            div { h3 { "What was simulated" } (facts(&simulated)) }
+        }
+    };
+    section("input", "What this rests on", "", content)
+}
