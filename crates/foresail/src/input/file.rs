@@ -5,8 +5,8 @@ use std::path::Path;
 use foresail_series::{Calendar, MAX_STEP, Unit};
 use foresail_source::Input;
 use foresail_source::file::{self, DateOrder, Decimal, Location, Options, Repeats};
-use jiff::SignedDuration;
 
+use crate::args::duration;
 use crate::failure::Failure;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -112,8 +112,7 @@ impl FileArgs {
             .map_err(|cause| Failure::bad_input(format!("{location}: {cause}")))
     }
 
-    /// What `--unit` says, which holds for a query's values too.
-    pub fn unit(&self) -> Option<Unit> {
+    fn unit(&self) -> Option<Unit> {
         self.unit.map(|name| match name {
             UnitName::Count => Unit::Count,
             UnitName::PerSecond => Unit::PerSecond,
@@ -150,10 +149,9 @@ impl FileArgs {
     }
 }
 
-fn step(text: &str) -> Result<i64, &'static str> {
-    let spelled = || text.parse::<SignedDuration>().ok().filter(|d| d.subsec_nanos() == 0);
-    let seconds = text.parse().ok().or_else(|| spelled().map(|duration| duration.as_secs()));
-    seconds.filter(|s| (1..=MAX_STEP).contains(s)).ok_or("give whole seconds from 1s to 1h")
+fn step(text: &str) -> Result<i64, String> {
+    let seconds = Some(duration(text)?).filter(|seconds| (1..=MAX_STEP).contains(seconds));
+    seconds.ok_or_else(|| "it must be from 1s to 1h".to_owned())
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {

@@ -53,7 +53,8 @@ struct PrometheusSeries {
 struct DatadogSeries {
     expression: Option<String>,
     metric: Option<String>,
-    interval: Option<i64>,
+    #[serde(default)]
+    interval: Value,
     pointlist: Vec<Point>,
 }
 
@@ -142,7 +143,7 @@ fn datadog(series: Vec<DatadogSeries>, query: &str) -> (Vec<Named>, Meaning) {
     let named = series.into_iter().map(|series| Named {
         name: series.expression.or(series.metric).unwrap_or_else(|| "query".to_owned()),
         points: series.pointlist,
-        step: series.interval.filter(|&seconds| seconds > 0),
+        step: series.interval.as_f64().filter(|&seconds| seconds >= 1.0).map(|s| s as i64),
     });
     let mut meaning = Meaning { rates_are_usual: true, ..Meaning::of(&[query]) };
     // Without as_count(), even a count is averaged over each interval.
@@ -197,7 +198,10 @@ fn metric_data(results: Vec<MetricDataResult>) -> Result<(Vec<Named>, Meaning), 
     // The command line tool lists a metric once for each page. Labels need not be unique.
     let mut by_id = BTreeMap::<_, Named>::new();
     for MetricDataResult { id, label, timestamps, values } in results {
-        let name = label.or_else(|| id.clone()).unwrap_or_else(|| "metric".to_owned());
+        let name = label
+            .filter(|label| !label.is_empty())
+            .or_else(|| id.clone())
+            .unwrap_or_else(|| "metric".to_owned());
         if timestamps.len() != values.len() {
             let name = quoted(&name);
             return Err(Error::Json(format!("{name} has not as many Values as Timestamps")));
@@ -217,15 +221,17 @@ fn samples(all: Vec<Named>, options: &Options, notes: &mut Notes) -> Result<Vec<
         notes.warn("the export holds no series; check its query and its period");
         return Ok(vec![Samples::single("query".to_owned(), Vec::new(), Vec::new())]);
     }
-    let mut clock = Clock::new(Spelling::Written, options);
+    let first_time = all.iter().find_map(|named| named.points.first()).map(|point| plain(&point.0));
+    let is_epoch = first_time.is_some_and(|time| Spelling::Epoch.read(&time).is_some());
+    let spelling = if is_epoch { Spelling::Epoch } else { Spelling::Written };
+    let mut clock = Clock::new(spelling.clone(), options);
     let (mut samples, mut unknowns) = (Vec::new(), Unknowns::new(options));
     for Named { name, points, step } in all.into_iter().filter(|named| options.wants(&named.name)) {
         let (mut stamps, mut values) = (Vec::new(), Vec::new());
         for (time, value) in points {
             let time = plain(&time);
-            let stamp = [Spelling::Epoch, Spelling::Written].iter().find_map(|way| way.read(&time));
             let unreadable = || Error::Json(format!("{} is not a timestamp", quoted(&time)));
-            stamps.push(stamp.ok_or_else(unreadable)?.0);
+            stamps.push(spelling.read(&time).ok_or_else(unreadable)?.0);
             let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
             let place = || format!("{} at {}", quoted(&plain(&value)), quoted(&time));
             values.push(unknowns.screen(number.unwrap_or(f64::NAN), place));

@@ -54,16 +54,16 @@ impl Meaning {
         notes: &mut Notes,
     ) -> Unit {
         if options.counter {
-            notes.understand("values", "the rise of a counter, by --counter");
+            notes.understand("unit", "the rise of a counter, by --counter");
             let cores = self.cpu_seconds || options.unit == Some(Unit::Cores);
             return if cores { Unit::Cores } else { Unit::PerSecond };
         }
         if let Some(unit) = options.unit {
-            notes.understand("values", format!("{}, by --unit", unit.describe()));
+            notes.understand("unit", format!("{}, by --unit", unit.describe()));
             return unit;
         }
         if let Some(label) = &self.other_measure {
-            notes.understand("values", "taken as requests a second, for want of better");
+            notes.understand("unit", "not requests, but taken as requests a second");
             notes.warn(format!(
                 "{label} does not look like a measure of requests, but is read as requests a \
                  second; export a request count or rate, or give --unit"
@@ -71,7 +71,7 @@ impl Meaning {
             return Unit::PerSecond;
         }
         if let Some((unit, label)) = &self.unit {
-            notes.understand("values", format!("{}, going by {label}", unit.describe()));
+            notes.understand("unit", format!("{}, going by {label}", unit.describe()));
             return *unit;
         }
         let mut values = samples.iter().flat_map(|s| &s.columns).flat_map(|c| &c.values);
@@ -82,7 +82,7 @@ impl Meaning {
         } else {
             (Unit::Count, "they are whole numbers", "per-second")
         };
-        notes.understand("values", format!("{}, as {reason}", unit.describe()));
+        notes.understand("unit", format!("{}, as {reason}", unit.describe()));
         if step > 1 && samples.iter().any(|samples| !samples.times.is_empty()) {
             notes.warn(format!(
                 "nothing says whether the values are rates or counts in each {}; they are read as \

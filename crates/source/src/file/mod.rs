@@ -78,6 +78,8 @@ pub fn read_from(bytes: impl Read, origin: &str, options: &Options) -> Result<In
     let traces = if text.is_json()? {
         let reading = export::read(&text.remainder()?, options, &mut notes)?;
         assemble::traces(reading, options, &mut notes)?
+    } else if let Some(line) = text.head()?.iter().take(3).find(|line| line.text == "{") {
+        return Err(Error::Json(format!("there is other text before line {}", line.number)));
     } else if access_log::recognises(text.head()?) {
         vec![access_log::read(&mut text, options, &mut notes)?]
     } else {

@@ -57,8 +57,8 @@ const OTHER_MEASURES: &[&str] = &[
 ];
 /// What tables keep beside the load.
 const ASIDES: &[&str] = &[
-    "id", "index", "unnamed", "0", "row", "status", "code", "errors", "failures", "replicas",
-    "pods", "ms", "p50", "p90", "p95", "p99",
+    "id", "index", "row", "status", "code", "errors", "failures", "replicas", "pods", "ms", "p50",
+    "p90", "p95", "p99",
 ];
 
 /// Prometheus ends the name of a counter with `_total`.
@@ -106,6 +106,7 @@ impl Words {
     pub fn is_time(&self) -> bool {
         let [ms, minutes, hours, seconds] = ELAPSED.map(|(words, _)| words);
         self.only(&[TIME, TIME_ABROAD, TIME_QUALIFIERS, ms, minutes, hours, seconds])
+            && !self.only(&[TIME_QUALIFIERS])
     }
 
     /// Milliseconds in one unit of a column that counts time from zero.
@@ -124,7 +125,7 @@ impl Words {
     }
 
     pub fn is_aside(&self) -> bool {
-        self.only(&[ASIDES, OTHER_MEASURES])
+        self.any(&["unnamed"]) || self.only(&[ASIDES, OTHER_MEASURES])
     }
 
     pub fn is_other_measure(&self) -> bool {

@@ -38,6 +38,7 @@ fn an_empty_result_is_an_empty_history_and_an_error_is_passed_on() {
     assert_warns(&input, &["no series"]);
     assert_refused(r#"{"status":"error","error":"query timed out"}"#, &["query timed out"]);
     assert_refused(r#"{"data":{"result":[{"values":[[1,"#, &["JSON", "line 1"]);
+    assert_refused("```json\n{\n}\n```", &["JSON", "other text before line 2"]);
     assert_refused(r#"{"kind":"Pod"}"#, &["Prometheus, CloudWatch or Datadog"]);
 }
 

@@ -20,7 +20,7 @@ fn refusal_of_endless(start: &str, byte: u8) -> String {
 fn endless_input_is_refused() {
     assert_mentions(&refusal_of_endless("time,a\n", b'x'), &["line 2", "limit of 1 MiB"]);
     assert_mentions(&refusal_of_endless("time,a\n", b'\n'), &["limit", "blank lines"]);
-    assert_mentions(&refusal_of_endless("{", b' '), &["limit of 256 MiB"]);
+    assert_mentions(&refusal_of_endless("{", b' '), &["limit of 128 MiB"]);
 }
 
 #[test]

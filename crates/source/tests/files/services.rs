@@ -18,6 +18,12 @@ fn each_column_of_a_wide_file_is_a_service() {
 }
 
 #[test]
+fn an_index_is_no_service_but_a_column_named_by_a_number_is() {
+    let wide = by_minute("time,Unnamed: 0,0,1,local", ["0,5,6,7", "1,4,3,2"]);
+    assert_eq!(names(&read(wide)), ["0", "1", "local"]);
+}
+
+#[test]
 fn a_column_called_the_load_is_read_alone() {
     let text = by_minute("time,users,requests,latency", ["1,20,300", "2,30,400"]);
     assert_eq!(summary(&read(&text)), ["requests: 20 30"]);
@@ -67,7 +73,9 @@ fn one_service_can_be_picked_from_either_shape() {
 }
 
 #[test]
-fn names_that_differ_only_in_case_are_pointed_out() {
+fn names_that_differ_only_in_case_or_accent_encoding_are_pointed_out() {
     let input = read(table("time,service,count", [(0, "Web,1"), (60, "web,2"), (120, "web,3")]));
     assert_warns(&input, &["\"Web\" and \"web\" are read as two services"]);
+    let input = read(table("time,service,count", [(0, "café,1"), (60, "cafe\u{301},2")]));
+    assert_warns(&input, &["are read as two services"]);
 }

@@ -31,7 +31,7 @@ fn a_clean_file_says_how_it_was_read_and_warns_of_nothing() {
             "time column: \"timestamp\"",
             "column: \"requests\"",
             "timestamps: dates with their own zone",
-            "values: requests in each step, going by \"requests\"",
+            "unit: requests in each step, going by \"requests\"",
         ]
     );
     assert_eq!((names(&input), input.warnings.len()), (vec!["requests"], 0));

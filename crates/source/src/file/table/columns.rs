@@ -7,10 +7,11 @@ use super::rows::Row;
 use crate::file::names::Words;
 use crate::file::notes::{Notes, listed, quoted};
 use crate::file::time::{Spelling, is_time_of_day};
-use crate::file::{Error, Options};
+use crate::file::{Error, Options, limits};
 
 /// Rows enough to tell what a column holds.
 const TELLING_ROWS: usize = 50;
+const MAX_KEYS: usize = 16;
 
 pub struct Columns {
     pub names: Vec<String>,
@@ -55,13 +56,15 @@ impl Columns {
             .filter(|&at| anonymous || !sample.names[at].is_empty())
             .collect();
         if keys.is_empty() {
-            keys.extend(free.iter().filter(|&&at| sample.names_services(at, free.len())));
+            keys = sample.named_as_keys(&free);
         }
         let (numeric, textual): (Vec<usize>, Vec<usize>) =
             free.iter().filter(|at| !keys.contains(at)).partition(|&&at| sample.is_numeric(at));
         let keys_are_guessed = keys.is_empty();
         if keys_are_guessed {
-            keys.extend(textual.iter().filter(|&&at| sample.may_be_key(at, time, time_of_day)));
+            let telling =
+                textual.into_iter().filter(|&at| sample.may_be_key(at, time, time_of_day));
+            keys.extend(telling.take(MAX_KEYS));
         }
         if values.is_empty() {
             values = sample.load_among(numeric);
@@ -108,7 +111,11 @@ impl<'a> Sample<'a> {
             let names = vec![String::new(); widths.last().copied().unwrap_or(0)];
             return Self { names, rows, options };
         };
-        let names = header.cells().take(header.width()).map(str::to_owned).collect();
+        let names = header
+            .cells()
+            .take(header.width())
+            .map(|name| limits::clipped(name).to_owned())
+            .collect();
         let mut sample = Self { names, rows, options };
         // In a table parted by spaces, one name may stand over a date and a time, and a header
         // may begin with the mark of a comment.
@@ -222,12 +229,12 @@ impl<'a> Sample<'a> {
     }
 
     /// A column of numbers called `app` is a service of a wide file, unless the load is elsewhere.
-    fn names_services(&self, column: usize, free_columns: usize) -> bool {
-        let load_elsewhere = || {
-            !self.options.value_columns.is_empty()
-                || (free_columns > 1 && (0..self.names.len()).any(|at| self.words(at).is_load()))
-        };
-        self.words(column).is_service() && (!self.is_numeric(column) || load_elsewhere())
+    fn named_as_keys(&self, columns: &[usize]) -> Vec<usize> {
+        let load_elsewhere = !self.options.value_columns.is_empty()
+            || columns.iter().any(|&at| self.words(at).is_load());
+        let is_key =
+            |&at: &usize| self.words(at).is_service() && (load_elsewhere || !self.is_numeric(at));
+        columns.iter().copied().filter(is_key).take(MAX_KEYS).collect()
     }
 
     /// Whether a text tells rows of one time apart, or has not yet changed, as at the top of a

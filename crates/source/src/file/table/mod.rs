@@ -70,7 +70,7 @@ pub fn read(text: &mut Text<'_>, options: &Options, notes: &mut Notes) -> Result
     numbers.report(notes);
     unknowns.report(notes);
     if let Some(rows) = skipped.spell("row") {
-        notes.warn(format!("left out for want of a timestamp: {rows}"));
+        notes.warn(format!("left out because no timestamp could be read: {rows}"));
     }
 
     let suffix = cells.take(HEAD_ROWS).filter_map(Number::parse).find(|n| !n.unit.is_empty());

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::columns::Columns;
 use super::rows::Row;
 use crate::file::notes::{Notes, quoted};
@@ -38,7 +40,7 @@ impl<'a> Services<'a> {
         }
         self.key.clear();
         for part in self.columns.keys.iter().map(|&at| row.cell(at)).filter(|c| !c.is_empty()) {
-            self.key.extend([if self.key.is_empty() { "" } else { "/" }, part]);
+            self.key.extend([if self.key.is_empty() { "" } else { "/" }, limits::clipped(part)]);
         }
         if let Some(&known) = self.group_of.get(&self.key) {
             return Ok(known.map(|at| &mut self.groups[at]));
@@ -117,7 +119,7 @@ impl Group {
 }
 
 fn warn_of_lookalikes(keys: &[String], notes: &mut Notes) {
-    let plain = |key: &str| key.trim_end_matches('.').to_lowercase();
+    let plain = |key: &str| key.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
     let mut seen = HashSet::new();
     let Some(second) = keys.iter().find(|key| !seen.insert(plain(key))) else { return };
     let first = keys.iter().find(|key| plain(key) == plain(second)).unwrap_or(second);
