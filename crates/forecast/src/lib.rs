@@ -5,20 +5,26 @@
 mod classic;
 mod cycles;
 mod days;
+mod dial;
 mod errors;
 mod evidence;
 mod history;
+mod htm;
 mod ladder;
 mod league;
 mod linear;
 mod model;
+pub mod neural;
 mod quantiles;
+pub mod reinforcement;
 mod roster;
 mod targets;
+mod typical;
 
 pub use classic::Autoregression;
 pub use evidence::Evidence;
 pub use history::History;
+pub use htm::Htm;
 pub use ladder::Ladder;
 pub use league::{
     BadSettings, Combine, Forecast, JobId, League, LeagueSettings, MAX_HORIZON, Standing, TrainJob,

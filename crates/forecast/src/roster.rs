@@ -2,7 +2,9 @@
 
 use crate::classic::{Autoregression, LastValue, Seasonal};
 use crate::cycles::Cycles;
-use crate::{BadSettings, Forecaster, LeagueSettings};
+use crate::neural::{Lstm, Seq2seq};
+use crate::reinforcement::Reinforcement;
+use crate::{BadSettings, Forecaster, Htm, LeagueSettings};
 
 const MODELS: &[Model] = &[
     Model { name: "last-value", tier: Tier::Cheap, new: |_| Box::new(LastValue) },
@@ -10,6 +12,15 @@ const MODELS: &[Model] = &[
     Model { name: "weekly", tier: Tier::Cheap, new: |_| Box::new(Seasonal::weekly()) },
     Model { name: "ar", tier: Tier::Cheap, new: |_| Box::new(Autoregression::new()) },
     Model { name: "cycles", tier: Tier::Cheap, new: |settings| Box::new(Cycles::new(settings)) },
+    Model { name: "lstm", tier: Tier::Costly, new: |s| Box::new(Lstm::new(s.seed)) },
+    Model { name: "seq2seq", tier: Tier::Costly, new: |s| Box::new(Seq2seq::new(s.seed)) },
+    Model { name: "htm", tier: Tier::Costly, new: |s| Box::new(Htm::new(s.seed)) },
+    Model {
+        name: "q-learning",
+        tier: Tier::ByName,
+        new: |s| Box::new(Reinforcement::q_learning(s.seed)),
+    },
+    Model { name: "sarsa", tier: Tier::ByName, new: |s| Box::new(Reinforcement::sarsa(s.seed)) },
 ];
 
 /// Which models take part.
@@ -36,7 +47,6 @@ enum Tier {
     /// In the full roster.
     Costly,
     /// Runs only when it is asked for by name.
-    #[allow(dead_code)]
     ByName,
 }
 

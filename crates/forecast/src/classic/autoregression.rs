@@ -38,6 +38,12 @@ impl Candidate {
     }
 }
 
+impl Default for Autoregression {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Autoregression {
     pub(crate) fn new() -> Self {
         Self::with_order(None)

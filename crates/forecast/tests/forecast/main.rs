@@ -1,1 +1,2 @@
 mod league;
+mod learned;
