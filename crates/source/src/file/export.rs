@@ -143,7 +143,7 @@ fn datadog(series: Vec<DatadogSeries>, query: &str) -> (Vec<Named>, Meaning) {
     let named = series.into_iter().map(|series| Named {
         name: series.expression.or(series.metric).unwrap_or_else(|| "query".to_owned()),
         points: series.pointlist,
-        step: series.interval.as_f64().filter(|&seconds| seconds >= 1.0).map(|s| s as i64),
+        step: number(&series.interval).filter(|&seconds| seconds >= 1.0).map(|s| s as i64),
     });
     let mut meaning = Meaning { rates_are_usual: true, ..Meaning::of(&[query]) };
     // Without as_count(), even a count is averaged over each interval.
@@ -232,9 +232,8 @@ fn samples(all: Vec<Named>, options: &Options, notes: &mut Notes) -> Result<Vec<
             let time = plain(&time);
             let unreadable = || Error::Json(format!("{} is not a timestamp", quoted(&time)));
             stamps.push(spelling.read(&time).ok_or_else(unreadable)?.0);
-            let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
             let place = || format!("{} at {}", quoted(&plain(&value)), quoted(&time));
-            values.push(unknowns.screen(number.unwrap_or(f64::NAN), place));
+            values.push(unknowns.screen(number(&value).unwrap_or(f64::NAN), place));
         }
         let mut series = Samples { step, ..Samples::single(name, Vec::new(), values) };
         clock.date(&mut series, stamps);
@@ -243,6 +242,10 @@ fn samples(all: Vec<Named>, options: &Options, notes: &mut Notes) -> Result<Vec<
     clock.report(notes);
     unknowns.report(notes);
     Ok(samples)
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
 }
 
 fn plain(value: &Value) -> String {

@@ -77,3 +77,11 @@ fn a_datadog_query_says_whether_it_counts() {
         assert_eq!((shown(only(&input)).as_str(), only(&input).unit()), ("40 ?", unit));
     }
 }
+
+#[test]
+fn a_datadog_series_keeps_its_stated_interval() {
+    for interval in [json!(20), json!(20.0), json!("20")] {
+        let series = json!([{"interval": interval, "pointlist": [[START, 1], [START + 60, 2]]}]);
+        assert_eq!(shown(only(&read(json!({"series": series}).to_string()))), "1 ? ? 2");
+    }
+}
