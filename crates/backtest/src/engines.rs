@@ -24,6 +24,25 @@ pub fn replay_engine(load: &Load, setup: &Setup) -> Result<(Run, Vec<Decision>),
     Ok((main, decisions))
 }
 
+/// As [`replay_engine`], and a run for each of `others` on the same forecast. That is exact if they
+/// count requests and differ from `setup` in nothing that the lookout reads.
+pub fn replay_on_one_forecast(
+    load: &Load,
+    setup: &Setup,
+    others: &[Setup],
+) -> Result<(Run, Vec<Decision>, Vec<Run>), BadSettings> {
+    std::iter::once(setup).chain(others).try_for_each(Setup::check)?;
+    let managed =
+        |setup: &Setup| Managed::new(load, setup, Role::Engine, setup.engine.safety_target);
+    let Engines { main, decisions, variants } = Engines::share_a_forecast(
+        load,
+        managed(setup),
+        others.iter().map(managed).collect(),
+        &|_| {},
+    )?;
+    Ok((main, decisions, variants))
+}
+
 pub(crate) struct Engines {
     pub main: Run,
     pub decisions: Vec<Decision>,
@@ -39,16 +58,22 @@ impl Engines {
         variants: &[(Role, u32)],
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Self, BadSettings> {
-        let main = (Role::Engine, setup.engine.safety_target);
+        let managed = |&(role, target): &(Role, u32)| Managed::new(load, setup, role, target);
+        let main = managed(&(Role::Engine, setup.engine.safety_target));
         if setup.demand == DemandSource::Requests {
             // The forecast does not depend on the pods, so one serves every variant.
-            return Self::share_a_forecast(load, setup, main, variants, progress);
+            return Self::share_a_forecast(
+                load,
+                main,
+                variants.iter().map(managed).collect(),
+                progress,
+            );
         }
-        let alone = |&variant: &(Role, u32)| {
-            Ok(Self::share_a_forecast(load, setup, variant, &[], &|_| {})?.main)
+        let alone = |variant: &(Role, u32)| {
+            Ok(Self::share_a_forecast(load, managed(variant), Vec::new(), &|_| {})?.main)
         };
         let (engines, variants) = rayon::join(
-            || Self::share_a_forecast(load, setup, main, &[], progress),
+            || Self::share_a_forecast(load, main, Vec::new(), progress),
             || variants.par_iter().map(alone).collect::<Result<_, BadSettings>>(),
         );
         Ok(Self { variants: variants?, ..engines? })
@@ -56,17 +81,14 @@ impl Engines {
 
     fn share_a_forecast(
         load: &Load,
-        setup: &Setup,
-        (role, safety_target): (Role, u32),
-        variants: &[(Role, u32)],
+        mut main: Managed,
+        variants: Vec<Managed>,
         progress: &dyn Fn(usize),
     ) -> Result<Self, BadSettings> {
-        let mut main = Managed::new(load, setup, role, safety_target);
         let mut engine =
             Engine::start(main.settings.clone(), &Series::empty(load.time_of(0)), None)?;
         let mut others = Vec::new();
-        for &(role, target) in variants {
-            let managed = Managed::new(load, setup, role, target);
+        for managed in variants {
             others.push((Decider::new(managed.settings.clone(), None)?, managed));
         }
         let mut training: VecDeque<(Time, JobId, Weights)> = VecDeque::new();

@@ -15,10 +15,11 @@ pub mod synthetic;
 mod verdict;
 
 pub use backtest::{Backtest, Depth, TimelineRow};
-pub use engines::replay_engine;
+pub use engines::{replay_engine, replay_on_one_forecast};
 pub use fleet::{Fleet, FleetMember};
 pub use incidents::Incident;
 pub use load::Load;
+pub use replay::replay_scaler;
 pub use rivals::replay_hpa;
 pub use run::{Role, Run, TickRecord, Totals};
 pub use setup::{DemandSource, MAX_TIMEOUT, Price, Setup, assume_capacity};

@@ -4,6 +4,19 @@ use foresail_service::{Hpa, LatencyMeter, Metrics, Service, Tick, whole_pods};
 
 use crate::{Load, Role, Run, Setup, TickRecord, Totals};
 
+/// The load under any rule, which is given the tick's index and returns the count.
+pub fn replay_scaler(
+    load: &Load,
+    setup: &Setup,
+    mut scaler: impl FnMut(usize, &Service) -> u32,
+) -> Totals {
+    let mut replay = Replay::new(load, setup);
+    for tick in 0..load.ticks() {
+        replay.step(|service| scaler(tick, service));
+    }
+    replay.totals
+}
+
 pub(crate) struct Replay<'a> {
     load: &'a Load,
     service: Service,

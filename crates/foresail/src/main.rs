@@ -6,6 +6,8 @@ mod failure;
 mod input;
 mod output;
 mod progress;
+mod simulate;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -23,11 +25,18 @@ struct Cli {
 enum Command {
     /// Replay a service's history under your HPA and under Foresail, and say what to change
     Backtest(Box<backtest::BacktestArgs>),
+    /// Run a call graph of services under their HPAs and under Foresail, and compare latency and pods
+    Simulate(simulate::SimulateArgs),
+    /// Fit a traffic model to a history, or generate traffic from one
+    #[command(subcommand)]
+    Trace(trace::TraceCommand),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Backtest(args) => backtest::run(&args),
+        Command::Simulate(args) => simulate::run(&args),
+        Command::Trace(command) => trace::run(&command),
     };
     outcome.map_or_else(
         |failure| {

@@ -13,8 +13,8 @@ mod service;
 
 pub use capacity::{BadCapacity, Capacity};
 pub use hpa::{
-    Behavior, Change, CpuReading, Hpa, HpaSpec, Manifest, ManifestError, Metrics, RatePolicy,
-    Rules, Select,
+    Behavior, Change, CooldownHpa, CpuReading, Hpa, HpaSpec, Manifest, ManifestError, Metrics,
+    RatePolicy, Rules, Select,
 };
 pub use latency::{Latency, LatencyMeter};
 pub use pods::Pods;

@@ -1,3 +1,5 @@
 //! The binary, run as a user runs it.
 
 mod prometheus;
+mod simulate;
+mod trace;

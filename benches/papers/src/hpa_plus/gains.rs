@@ -1,0 +1,125 @@
+//! HPA+ against the stock HPA, Elascale and Q-learning, and over trade-offs and volumes.
+
+use foresail_backtest::figures::{change, share};
+use foresail_backtest::{Setup, Totals, replay_on_one_forecast};
+use foresail_scale::{Mode, Policy};
+use foresail_series::Series;
+
+use super::{DAYS, Rig};
+use crate::Result;
+use crate::data::{Data, SCORED, first_days};
+use crate::tables::{against, mean, median, row, table};
+
+const EXCESSES: [f64; 3] = [0.85, 0.9, 0.95];
+const TARGETS: [u32; 3] = [90, 80, 70];
+const RIVALS: [Policy; 3] = [Policy::HpaPlus, Policy::Elascale, Policy::Rl];
+const VOLUMES: [f64; 6] = [1.0, 2.0, 5.0, 10.0, 20.0, 30.0];
+/// The price of a pod-minute, in lost requests.
+const TRADE_OFFS: [f64; 5] = [0.01, 0.1, 1.0, 10.0, 100.0];
+const LEADERS: [(&str, &str); 4] = [("ar", "44%"), ("lstm", "32%"), ("htm", "16%"), ("hpa", "8%")];
+
+/// A run, and the stock HPA's in the same rig.
+type Pair = (Totals, Totals);
+
+struct Results {
+    /// For each excess, and within it each target.
+    margins: Vec<Pair>,
+    /// For each rival, and within it each target.
+    rivals: Vec<Pair>,
+    volumes: Vec<Pair>,
+    /// The share of the time for each of the leaders.
+    led: [f64; LEADERS.len()],
+}
+
+pub fn run(data: &Data) -> Result<String> {
+    let traces = data.on_each_trace(measure)?;
+    let excesses = EXCESSES.map(|excess| format!("excess {excess:.2}"));
+    let tables = [
+        by_target(&traces, &excesses, |results| &results.margins),
+        by_trace(&traces),
+        leaders(&traces),
+        by_target(&traces, &RIVALS.map(|policy| policy.title().to_owned()), |results| {
+            &results.rivals
+        }),
+        sweep(&traces),
+    ];
+    Ok(tables.join("\n"))
+}
+
+fn measure(trace: &Series) -> Result<Results> {
+    let load = Rig::load(&first_days(trace, DAYS)?)?;
+    let at_targets =
+        |rig: Rig, policy: Policy| TARGETS.map(|target| (Rig { target, ..rig }, policy));
+    let margins =
+        EXCESSES.map(|excess| at_targets(Rig { excess, ..Rig::USUAL }, Policy::HpaPlus)).concat();
+    let rivals = RIVALS.map(|policy| at_targets(Rig::USUAL, policy)).concat();
+    let volumes = VOLUMES.map(|volume| (Rig { volume, ..Rig::USUAL }, Policy::HpaPlus));
+    let cases = [&margins[..], &rivals, &volumes].concat();
+    let setups =
+        cases.iter().map(|&(rig, policy)| setup(rig, policy)).collect::<Result<Vec<_>>>()?;
+    let (_, decisions, runs) = replay_on_one_forecast(&load, &Rig::USUAL.setup()?, &setups)?;
+
+    let pairs =
+        cases.iter().zip(runs).map(|((rig, _), run)| Ok((run.totals, rig.stock_hpa(&load)?)));
+    let mut pairs = pairs.collect::<Result<Vec<Pair>>>()?.into_iter();
+    let scored: Vec<_> = (0..).zip(&decisions).filter(|&(tick, _)| load.is_scored(tick)).collect();
+    Ok(Results {
+        margins: pairs.by_ref().take(margins.len()).collect(),
+        rivals: pairs.by_ref().take(rivals.len()).collect(),
+        volumes: pairs.collect(),
+        led: LEADERS.map(|(name, _)| {
+            mean(scored.iter().map(|(_, decision)| f64::from(decision.leader == name)))
+        }),
+    })
+}
+
+/// The rivals set the count themselves.
+fn setup(rig: Rig, policy: Policy) -> Result<Setup> {
+    let mut setup = rig.setup()?;
+    if policy != Policy::HpaPlus {
+        (setup.engine.policy, setup.engine.mode) = (policy, Mode::Direct);
+    }
+    Ok(setup)
+}
+
+fn by_target(traces: &[Results], names: &[String], pairs: fn(&Results) -> &[Pair]) -> String {
+    let titles =
+        TARGETS.map(|target| [format!("HPA at {target}%: lost"), "pod-minutes".to_owned()]);
+    let rows = names.iter().enumerate().map(|(index, name)| {
+        let cases = index * TARGETS.len()..(index + 1) * TARGETS.len();
+        row(name, cases.flat_map(|case| against(traces.iter().map(|results| pairs(results)[case]))))
+    });
+    table(&row("against the", titles.concat()), rows)
+}
+
+fn by_trace(traces: &[Results]) -> String {
+    let titles =
+        EXCESSES.map(|excess| [format!("excess {excess:.2}: lost"), "pod-minutes".to_owned()]);
+    let rows = SCORED.iter().zip(traces).map(|(name, results)| {
+        row(name, results.margins.iter().step_by(TARGETS.len()).flat_map(|&pair| against([pair])))
+    });
+    table(&row(format!("against the HPA at {}%", TARGETS[0]), titles.concat()), rows)
+}
+
+fn leaders(traces: &[Results]) -> String {
+    let ours = (0..LEADERS.len())
+        .map(|leader| share(mean(traces.iter().map(|results| results.led[leader]))));
+    let paper = LEADERS.map(|(_, share)| share.to_owned());
+    table(
+        &row("time as leader", LEADERS.map(|(name, _)| name.to_owned())),
+        [row("ours", ours), row("paper", paper)],
+    )
+}
+
+fn sweep(traces: &[Results]) -> String {
+    let rows = VOLUMES.iter().enumerate().map(|(index, volume)| {
+        let cells = TRADE_OFFS.map(|trade_off| {
+            // The run had smaller pods instead of more requests.
+            let cost = |totals: Totals| trade_off * totals.pod_minutes + volume * totals.unserved;
+            let pairs = traces.iter().map(|results| results.volumes[index]);
+            change(median(pairs.map(|(run, baseline)| cost(run) / cost(baseline))))
+        });
+        row(format!("×{volume}"), cells)
+    });
+    table(&row("volume \\ trade-off", TRADE_OFFS.map(|trade_off| trade_off.to_string())), rows)
+}
