@@ -5,6 +5,7 @@ mod foresail;
 mod hpa_plus;
 mod madu;
 mod p_hpa;
+mod rl;
 
 use foresail_forecast::Forecast;
 use foresail_series::{MINUTE, Time};
@@ -19,7 +20,8 @@ pub(crate) fn proposer(settings: &Settings) -> Box<dyn Proposer> {
         Policy::HpaPlus => Box::new(EveryMinute::new(hpa_plus::HpaPlus)),
         Policy::PHpa => Box::new(p_hpa::PHpa::new(settings)),
         Policy::Madu => Box::new(EveryMinute::new(madu::Madu)),
-        Policy::Elascale | Policy::Rl => Box::new(EveryMinute::new(elascale::Elascale)),
+        Policy::Elascale => Box::new(EveryMinute::new(elascale::Elascale)),
+        Policy::Rl => Box::new(EveryMinute::new(rl::Rl::new(settings))),
     }
 }
 
