@@ -36,7 +36,7 @@ fn the_chain_example_fails_fewer_requests_under_p_hpa() {
 
 #[test]
 fn the_shop_example_runs_from_another_folder() {
-    let printed = exits(0, format!("{EXAMPLES}/.."), "simulate examples/shop.yaml --policy hpa");
+    let printed = exits(0, &format!("{EXAMPLES}/.."), "simulate examples/shop.yaml --policy hpa");
     assert!(printed.contains("From end to end") && printed.contains("partner-api"), "{printed}");
 }
 
@@ -68,14 +68,14 @@ fn a_scenario_saved_on_windows_gives_the_same_result() {
     let text = format!("\u{feff}{}", PAIR.replace('\n', "\r\n"));
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let [plain, windows] = [folder_with(PAIR), folder_with(utf16)]
-        .map(|folder| result(folder, "simulate scenario.yaml"));
+        .map(|folder| result(&folder, "simulate scenario.yaml"));
     assert_eq!(plain, windows);
 }
 
 #[test]
 fn a_name_cannot_steer_the_terminal() {
-    let printed =
-        exits(0, folder_with(PAIR.replace("web:", r#""w\e[2Jeb":"#)), "simulate scenario.yaml");
+    let folder = folder_with(PAIR.replace("web:", r#""w\e[2Jeb":"#));
+    let printed = exits(0, &folder, "simulate scenario.yaml");
     assert!(printed.contains("[2Jeb") && !printed.contains('\u{1b}'));
 }
 
@@ -101,7 +101,8 @@ fn a_faulty_scenario_is_refused_with_its_cause() {
         ("kind: CallGraph", "kind: Fleet\nnodes: 3", r#"kind is "Fleet""#),
         (PAIR, "", "begins with"),
     ] {
-        let error = exits(2, folder_with(PAIR.replace(old, new)), "simulate scenario.yaml");
+        let folder = folder_with(PAIR.replace(old, new));
+        let error = exits(2, &folder, "simulate scenario.yaml");
         assert!(error.contains(cause) && error.contains("scenario.yaml"), "{new}: {error}");
     }
 }

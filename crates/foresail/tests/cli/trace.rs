@@ -11,7 +11,7 @@ pub const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples"
 
 /// Runs in `folder`, and returns what it printed: the result for code 0, and otherwise the error.
 #[track_caller]
-pub fn exits(code: i32, folder: impl AsRef<Path>, arguments: &str) -> String {
+pub fn exits(code: i32, folder: &(impl AsRef<Path> + ?Sized), arguments: &str) -> String {
     let done = cargo_bin_cmd!("foresail")
         .current_dir(folder)
         .args(arguments.split(' '))
@@ -22,7 +22,7 @@ pub fn exits(code: i32, folder: impl AsRef<Path>, arguments: &str) -> String {
 }
 
 #[track_caller]
-pub fn result(folder: impl AsRef<Path>, arguments: &str) -> Value {
+pub fn result(folder: &(impl AsRef<Path> + ?Sized), arguments: &str) -> Value {
     serde_json::from_str(&exits(0, folder, &format!("{arguments} --json"))).unwrap()
 }
 
