@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use foresail_backtest::figures::{count, share};
-use foresail_backtest::{Advice, Fleet, PolicySummary, Role, Summary};
+use foresail_backtest::figures::{count, money, share};
+use foresail_backtest::{Advice, Fleet, PolicySummary, Price, Role, Summary};
+use foresail_series::spell_duration;
 use maud::{Markup, html};
 
 use crate::InputNotes;
 use crate::chart::percent;
 use crate::page::{Script, document};
-use crate::parts::{self, facts, masthead, method, section, tile, titled_list, trend_between};
+use crate::parts::{
+    self, cost_tile, facts, masthead, method, section, tile, titled_list, trend_between,
+};
 
 /// Bounds the page's size. The totals are still of every service.
 const MOST_ROWS: usize = 2000;
@@ -20,16 +23,20 @@ pub fn fleet_page(fleet: &Fleet, notes: InputNotes) -> String {
     let of_some = |(warning, about)| format!("{warning} ({about} of {services} services)");
     let mut warnings = notes.warnings.to_vec();
     warnings.extend(fleet.warnings().into_iter().map(of_some));
+    let (assumed, understood): (Vec<_>, Vec<_>) =
+        notes.facts.iter().cloned().partition(|&(topic, _)| topic == "assumed");
+    let assumptions: Vec<String> = assumed.into_iter().map(|(_, sentence)| sentence).collect();
     let input = html! {
         (titled_list("Warnings", &warnings))
-        @if !notes.facts.is_empty() { h3 { "How the input was understood" } (facts(notes.facts)) }
+        (titled_list("Assumptions", &assumptions))
+        @if !understood.is_empty() { h3 { "How the input was understood" } (facts(&understood)) }
     };
     let content = html! {
-        (masthead(&title, "Each was replayed under your HPA, the best retuned HPA, and Foresail"))
+        (masthead(&title, &scope(fleet)))
         section #verdict {
             h2.headline { (headline(fleet)) }
-            (key_figures(fleet))
-            (parts::caution(0, warnings.len()))
+            @if let Some(first) = fleet.services.first() { (key_figures(fleet, &first.settings.price)) }
+            (parts::caution(assumptions.len(), warnings.len()))
         }
         @if services > 0 { (ranking(fleet)) }
         (section("input", "What this rests on", "", input))
@@ -38,12 +45,30 @@ pub fn fleet_page(fleet: &Fleet, notes: InputNotes) -> String {
     document(&title, Script::None, &content)
 }
 
+fn scope(fleet: &Fleet) -> String {
+    let longest = fleet.services.iter().map(|it| it.input.end - it.input.start).max();
+    longest.map_or("No history".to_owned(), |seconds| {
+        format!("{} of history", spell_duration(seconds))
+    })
+}
+
 fn headline(fleet: &Fleet) -> String {
-    let tally = fleet.tally();
-    let given = tally.iter().map(|(advice, services)| format!("{} ({services})", advice.label()));
-    match tally.is_empty() {
+    let sentence = |(advice, services): (Advice, usize)| {
+        let some =
+            format!("{} service{}", count(services as f64), if services == 1 { "" } else { "s" });
+        match advice {
+            Advice::UseForesail => {
+                format!("Use {} on {some}.", fleet.services[0].settings.policy.title())
+            }
+            Advice::RetuneHpa => format!("Retune the HPA of {some}."),
+            Advice::LeaveAlone => format!("Leave {some} alone."),
+            Advice::Learning => format!("{some} had too little data."),
+            Advice::NoTraffic => format!("{some} had no traffic."),
+        }
+    };
+    match fleet.services.is_empty() {
         true => "There were no services to replay.".to_owned(),
-        false => format!("The advice: {}.", given.collect::<Vec<_>>().join(", ")),
+        false => fleet.tally().into_iter().map(sentence).collect::<Vec<_>>().join(" "),
     }
 }
 
@@ -56,7 +81,7 @@ fn advised(service: &Summary) -> Option<&PolicySummary> {
     })
 }
 
-fn key_figures(fleet: &Fleet) -> Markup {
+fn key_figures(fleet: &Fleet, price: &Price) -> Markup {
     let sums = |of: fn(&PolicySummary) -> f64| {
         let pairs = fleet.services.iter().filter_map(|it| it.policy(Role::Today).zip(advised(it)));
         pairs.fold((0.0, 0.0), |sum, (today, then)| (sum.0 + of(today), sum.1 + of(then)))
@@ -67,12 +92,13 @@ fn key_figures(fleet: &Fleet) -> Markup {
     };
     let nouns: BTreeSet<&str> = fleet.services.iter().map(|it| it.input.noun()).collect();
     let unserved = format!("Unserved {}", Vec::from_iter(nouns).join(" and "));
-    let (before, after) = sums(|policy| policy.cost);
+    let (cost, spend) = (sums(|policy| policy.cost), sums(|policy| policy.money));
+    let spent = format!("{} → {}", money(spend.0, price), money(spend.1, price));
     html! {
         p.versus { "Your HPAs → every service following its advice, over the whole period" }
         dl.tiles {
-            (tile("Cost", trend_between(before, after), "pods and unserved together"))
-            (compare("Pod-hours", |policy| policy.totals.pod_hours()))
+            (cost_tile(trend_between(cost.0, cost.1)))
+            (tile("Pod spend", trend_between(spend.0, spend.1), &spent))
             (compare(&unserved, |policy| policy.totals.unserved))
             (compare("Minutes over capacity", |policy| policy.totals.minutes_over_capacity))
         }
@@ -82,7 +108,8 @@ fn key_figures(fleet: &Fleet) -> Markup {
 fn ranking(fleet: &Fleet) -> Markup {
     let first = &fleet.services[0];
     let engine = format!("Cost with {}", first.settings.policy.title());
-    let headings = ["Gain", "Cost retuned", &engine, "Load", "Pod-hours today", "Unserved today"];
+    let load = format!("Total {}", first.input.noun());
+    let headings = ["Gain", "Cost retuned", &engine, &load, "Pod-hours today", "Unserved today"];
     let rows = html! {
         thead { tr {
             th scope="col" { "Service" }
@@ -104,8 +131,8 @@ fn ranking(fleet: &Fleet) -> Markup {
             "For the charts and the settings of one service, run the backtest again with " code { "--service NAME" } "."
         }
     };
-    let lead = "The gain is the cost that following the advice would have saved, in pod-hours. Cost is pod time and \
-                unserved requests together, against your HPA.";
+    let lead = "The gain is the overall cost that following the advice would have saved, counted in pod-hours. It \
+                includes the charge for what went unserved, so it can pass the pod-hours of today.";
     section("services", "The largest gain first", lead, content)
 }
 

@@ -1,7 +1,7 @@
 //! Pieces that both kinds of page are made of.
 
-use foresail_backtest::Role;
 use foresail_backtest::figures::change;
+use foresail_backtest::{Advice, Role};
 use maud::{Markup, html};
 
 /// The style sheet's name for a policy, which gives it one colour throughout.
@@ -17,6 +17,11 @@ pub fn class_of(role: Role) -> &'static str {
     }
 }
 
+/// The policy that is set against today's HPA.
+pub fn challenger(advice: Advice) -> Role {
+    if advice == Advice::RetuneHpa { Role::Retuned } else { Role::Engine }
+}
+
 pub fn masthead(name: &str, scope: &str) -> Markup {
     html! {
         header {
@@ -26,6 +31,10 @@ pub fn masthead(name: &str, scope: &str) -> Markup {
             }
             h1 { bdi { (name) } }
             p.scope { (scope) }
+            p.scope {
+                "Past traffic, replayed to see how well Kubernetes' autoscaler (the HPA) matched pods to it, "
+                "and what would have done better."
+            }
         }
     }
 }
@@ -43,6 +52,10 @@ pub fn section(id: &str, title: &str, lead: &str, content: Markup) -> Markup {
 /// A key figure, to be put in a `dl.tiles`.
 pub fn tile(label: &str, figure: Markup, note: &str) -> Markup {
     html! { div { dt { (label) } dd.figure { (figure) } dd.note { (note) } } }
+}
+
+pub fn cost_tile(change: Markup) -> Markup {
+    tile("Overall cost", change, "pod spend, plus a charge for what went unserved")
 }
 
 /// The change in something of which less is better.
@@ -69,7 +82,10 @@ pub fn trend_between(before: f64, after: f64) -> Markup {
 
 /// On a phone a table scrolls by itself, so the keyboard must be able to reach it.
 pub fn table(label: &str, rows: Markup) -> Markup {
-    html! { div.scroll role="region" aria-label=(label) tabindex="0" { table { (rows) } } }
+    html! {
+        p.sideways aria-hidden="true" { "Scroll sideways for more →" }
+        div.scroll role="region" aria-label=(label) tabindex="0" { table { (rows) } }
+    }
 }
 
 pub fn facts(facts: &[(&str, String)]) -> Markup {
@@ -89,7 +105,7 @@ pub fn titled_list(title: &str, items: &[String]) -> Markup {
 pub fn caution(assumptions: usize, warnings: usize) -> Markup {
     let counted = |number: usize, noun: &str| match number {
         0 => None,
-        1 => Some(format!("1 {noun}")),
+        1 => Some(noun.to_owned()),
         _ => Some(format!("{number} {noun}s")),
     };
     let doubts = [counted(warnings, "warning"), counted(assumptions, "assumption")];
@@ -117,8 +133,8 @@ pub fn method() -> Markup {
             }
             p {
                 b { "Cost and money. " }
-                "Cost is pod time plus a charge in pod time for each unserved request, so that no policy wins by "
-                "dropping traffic. Money is pod time alone, and is saved only if nodes go too."
+                "Overall cost is pod time plus a charge in pod time for each unserved request, so that no policy wins "
+                "by dropping traffic. Only pod spend is money, and it is saved only if nodes go too."
             }
         }
     };

@@ -81,13 +81,13 @@ fn card(summary: &Summary, today: &PolicySummary, step: &Step) -> Markup {
             h3 { (step.title) }
             p { (step.text) }
             dl.pairs {
-                dt { "Cost" } dd { (trend(with.relative_cost)) }
-                dt { "Pod time" } dd { (trend_between(today.totals.pod_minutes, with.totals.pod_minutes)) }
+                dt { "Overall cost" } dd { (trend(with.relative_cost)) }
+                dt { "Pod spend" } dd { (trend_between(today.totals.pod_minutes, with.totals.pod_minutes)) }
                 dt { (unserved) } dd { (trend_between(today.totals.unserved, with.totals.unserved)) }
             }
             h4 { "An average day without " (summary.settings.policy.title()) }
             dl.pairs {
-                dt { "Cost" } dd { (trend(without.relative_cost)) }
+                dt { "Overall cost" } dd { (trend(without.relative_cost)) }
                 dt { (unserved) } dd { (daily(without.totals.unserved)) }
                 dt { "Minutes over capacity" } dd { (daily(without.totals.minutes_over_capacity)) }
             }

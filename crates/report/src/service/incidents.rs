@@ -21,14 +21,14 @@ const MARGIN_TICKS: usize = (12 * MINUTE / TICK) as usize;
 const MOST_REASONS: usize = 4;
 
 pub fn section(backtest: &Backtest) -> Markup {
-    let (incidents, name) = (backtest.worst_incidents(SHOWN), &backtest.engine.label);
+    let (incidents, name) = (worst(backtest), &backtest.engine.label);
     let (title, noun) = ("The worst incidents", backtest.input.noun());
     if incidents.is_empty() {
         let lead = format!("There were none: your HPA and {name} left no {noun} unserved.");
         return parts::section("incidents", title, &lead, html! {});
     }
     let lead = format!(
-        "Where the most {noun} were lost under either policy, so that the failures of {name} show too. \
+        "Where the most {noun} were lost under either policy, always with the worst for {name}. \
          Each pair has the same scales, in {}.",
         rate_unit(backtest)
     );
@@ -43,6 +43,18 @@ pub fn section(backtest: &Backtest) -> Markup {
         @for incident in &incidents { (pair(backtest, incident)) }
     };
     parts::section("incidents", title, &lead, content)
+}
+
+/// A page that showed only the engine's successes would be an advertisement.
+fn worst(backtest: &Backtest) -> Vec<Incident> {
+    let mut incidents = backtest.worst_incidents(usize::MAX);
+    let lost = |index: &usize| incidents[*index].unserved_engine;
+    let engines = (0..incidents.len()).rev().max_by(|a, b| lost(a).total_cmp(&lost(b)));
+    if let Some(index) = engines.filter(|&index| index >= SHOWN) {
+        incidents.swap(index, SHOWN - 1);
+    }
+    incidents.truncate(SHOWN);
+    incidents
 }
 
 fn pair(backtest: &Backtest, incident: &Incident) -> Markup {

@@ -13,6 +13,10 @@ use crate::parts;
 const COLUMNS: usize = 168;
 
 pub fn section(backtest: &Backtest) -> Markup {
+    let leaders = backtest.leaders();
+    if leaders.iter().all(|&(leader, _)| leader == "hpa") {
+        return html! {};
+    }
     let (load, calendar) = (&backtest.load, &backtest.setup.engine.calendar);
     let columns = Columns::at_most(COLUMNS, 0..load.ticks());
     let scored = columns.sums(|tick| load.is_scored(tick).then_some(1.0));
@@ -25,7 +29,7 @@ pub fn section(backtest: &Backtest) -> Markup {
     let across = times(load.time_of(0)..load.time_of(load.ticks()), calendar, 8);
     let figure = html! {
         figure.leaders {
-            @for (leader, time) in backtest.leaders() {
+            @for (leader, time) in leaders {
                 div class={ "lane " (if leader == "hpa" { "today" } else { "engine" }) } {
                     span { b { (leader) } " " (share(time)) }
                     (canvas(columns.width(), html! {

@@ -10,9 +10,9 @@ mod tradeoff;
 mod traffic;
 mod verdict;
 
-use foresail_backtest::figures::count;
-use foresail_backtest::{Advice, Backtest, Summary};
-use foresail_series::spell_duration;
+use foresail_backtest::figures::{count, money};
+use foresail_backtest::{Advice, Backtest, InputSummary, Summary};
+use foresail_series::{Calendar, spell_duration};
 use maud::{Markup, html};
 
 use crate::InputNotes;
@@ -25,13 +25,13 @@ pub fn service_page(backtest: &Backtest, summary: &Summary, notes: InputNotes) -
     let (has_history, scored) = (summary.input.points > 0, summary.scored_seconds > 0);
     let judged = !matches!(summary.verdict.advice, Advice::Learning | Advice::NoTraffic);
     let content = html! {
-        (masthead(&summary.name, &scope(backtest, summary)))
+        (masthead(&summary.name, &scope(&summary.input, &backtest.setup.engine.calendar)))
         (verdict::section(summary, judged, warnings.len()))
-        @if judged { (traffic::busiest_day(backtest)) }
-        @if scored { (policies::section(summary)) }
+        @if judged { (traffic::busiest_day(backtest, summary.verdict.advice)) }
+        @if scored { (policies::section(summary, judged)) }
         @if judged { (adoption::section(summary)) }
         @if has_history { (explorer::section(backtest)) }
-        @if summary.scored_requests > 0.0 {
+        @if judged {
             (tradeoff::section(backtest, summary))
             (incidents::section(backtest))
             (leaders::section(backtest))
@@ -42,8 +42,7 @@ pub fn service_page(backtest: &Backtest, summary: &Summary, notes: InputNotes) -
     document(&summary.name, if has_history { Script::Zoom } else { Script::None }, &content)
 }
 
-fn scope(backtest: &Backtest, summary: &Summary) -> String {
-    let (input, calendar) = (&summary.input, &backtest.setup.engine.calendar);
+fn scope(input: &InputSummary, calendar: &Calendar) -> String {
     match input.points {
         0 => "No history".to_owned(),
         _ => format!(
@@ -61,7 +60,7 @@ fn input(summary: &Summary, notes: InputNotes, warnings: &[String]) -> Markup {
     let mut simulated = summary.settings.describe();
     let price = &summary.settings.price;
     simulated.extend([
-        ("price", format!("{} for a pod-hour, in {}", price.per_pod_hour, price.currency)),
+        ("price", format!("{} for 1,000 pod-hours", money(1000.0 * price.per_pod_hour, price))),
         ("scored", spell_duration(summary.scored_seconds)),
     ]);
     let content = html! {

@@ -7,9 +7,9 @@ use maud::{Markup, html};
 use crate::parts::{self, class_of, table, trend};
 
 const HEADINGS: [&str; 9] = [
-    "Cost",
+    "Overall cost",
     "Pod-hours",
-    "Money",
+    "Pod spend",
     "Unserved",
     "Minutes over capacity",
     "Scale changes",
@@ -18,7 +18,7 @@ const HEADINGS: [&str; 9] = [
     "Latency p99",
 ];
 
-pub fn section(summary: &Summary) -> Markup {
+pub fn section(summary: &Summary, judged: bool) -> Markup {
     let rows = html! {
         thead { tr { th scope="col" { "Policy" } @for heading in HEADINGS { th scope="col" { (heading) } } } }
         tbody {
@@ -26,7 +26,12 @@ pub fn section(summary: &Summary) -> Markup {
         }
     };
     let lead = format!(
-        "Cost is pod time and unserved {} together, against your HPA. Less is better in every column.",
+        "{}Overall cost is pod time and unserved {} together, against your HPA. Less is better in every column.",
+        if judged {
+            ""
+        } else {
+            "There is too little traffic to judge by, so take these as a first look. "
+        },
         summary.input.noun()
     );
     let content = html! {

@@ -52,6 +52,12 @@ pub fn section(backtest: &Backtest, summary: &Summary) -> Markup {
     let dearest = policies().map(|totals| totals.pod_minutes).fold(0.0, f64::max);
     let mut sweep = backtest.target_sweep.clone();
     sweep.retain(|(_, totals)| totals.pod_minutes <= WIDEST_SWEEP * dearest);
+    // Past the first target that loses less than every real policy, the curve only stretches the scale.
+    let real = summary.policies.iter().filter(|policy| policy.role != Role::Oracle);
+    let least = real.map(|policy| policy.totals.unserved).fold(f64::INFINITY, f64::min);
+    let safer = sweep.iter().filter(|(_, totals)| totals.unserved < least);
+    let lowest_target = safer.map(|&(target, _)| target).max().unwrap_or(0);
+    sweep.retain(|&(target, _)| target >= lowest_target);
     let all = policies().chain(sweep.iter().map(|&(_, totals)| totals));
     let hours = all.clone().map(|totals| totals.pod_hours());
     let across = Linear::covering(
@@ -89,7 +95,7 @@ pub fn section(backtest: &Backtest, summary: &Summary) -> Markup {
     };
     let lead = "Lower and further left is better. The curve is the trade that you have today, by changing only the \
                 HPA's target; a point below it is a better deal than any target gives.";
-    parts::section("tradeoff", &format!("Pod cost against unserved {noun}"), lead, figure)
+    parts::section("tradeoff", &format!("Pod time against unserved {noun}"), lead, figure)
 }
 
 fn sweep_curve(curve: &[(u32, (f64, f64))]) -> Markup {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foresail_backtest::{Backtest, Role, Run};
+use foresail_backtest::{Advice, Backtest, Role, Run};
 use foresail_series::{DAY, Unit};
 use foresail_service::TICK;
 use maud::{Markup, html};
@@ -10,7 +10,7 @@ use maud::{Markup, html};
 use crate::chart::axes::{self, Linear, Tick, compact};
 use crate::chart::thin::{Columns, Extent, highest};
 use crate::chart::{canvas, frame, marks};
-use crate::parts::{class_of, section};
+use crate::parts::{challenger, class_of, section};
 
 /// About two pixels each on a desktop.
 pub const COLUMNS: usize = 480;
@@ -29,7 +29,9 @@ impl<'a> Stretch<'a> {
         let demand = columns.extents(|tick| backtest.load.rate(tick).map(Extent::at));
         let rows = backtest.timeline().skip(columns.ticks.start);
         let forecast = columns.extents_of(rows.map(|row| {
-            row.forecast.map(|band| Extent { low: band.p10.into(), high: band.p99.into() })
+            // A band across a gap would pass for data.
+            let band = row.demand.and(row.forecast)?;
+            Some(Extent { low: band.p10.into(), high: band.p99.into() })
         }));
         Self { backtest, columns, demand, forecast }
     }
@@ -104,7 +106,7 @@ pub fn rate_unit(backtest: &Backtest) -> &'static str {
 }
 
 /// A day is as much as reads at a glance. It is chosen by its traffic, not by who did well in it.
-pub fn busiest_day(backtest: &Backtest) -> Markup {
+pub fn busiest_day(backtest: &Backtest, advice: Advice) -> Markup {
     let Some(ticks) = busiest_ticks(backtest) else { return html! {} };
     let calendar = &backtest.setup.engine.calendar;
     let lead = format!(
@@ -114,7 +116,7 @@ pub fn busiest_day(backtest: &Backtest) -> Markup {
         rate_unit(backtest),
     );
     let stretch = Stretch::new(backtest, Columns::at_most(3 * COLUMNS, ticks));
-    let roles = [Role::Today, Role::Engine];
+    let roles = [Role::Today, challenger(advice)];
     let runs: Vec<&Run> = roles.into_iter().filter_map(|role| backtest.run_as(role)).collect();
     let scale = stretch.scale(&runs);
     let lines = html! { @for run in &runs { (stretch.capacity_line(run, &scale)) } };

@@ -1,14 +1,14 @@
 //! The top of the page: what to do, and the figures that say why.
 
 use foresail_backtest::figures::{count, money};
-use foresail_backtest::{Advice, PolicySummary, Role, Summary};
+use foresail_backtest::{PolicySummary, Role, Summary};
 use maud::{Markup, html};
 
-use crate::parts::{caution, tile, trend, trend_between};
+use crate::parts::{caution, challenger, cost_tile, tile, trend, trend_between};
 
 pub fn section(summary: &Summary, judged: bool, warnings: usize) -> Markup {
     let verdict = &summary.verdict;
-    let other = if verdict.advice == Advice::RetuneHpa { Role::Retuned } else { Role::Engine };
+    let other = challenger(verdict.advice);
     let compared = summary.policy(Role::Today).zip(summary.policy(other)).filter(|_| judged);
     html! {
         section #verdict {
@@ -17,7 +17,7 @@ pub fn section(summary: &Summary, judged: bool, warnings: usize) -> Markup {
             @if !verdict.points.is_empty() { ul.points { @for point in &verdict.points { li { (point) } } } }
             @if let Some(patch) = &verdict.hpa_patch {
                 h3 { "The settings for your HPA" }
-                pre { code { (patch) } }
+                pre tabindex="0" { code { (patch) } }
             }
             (caution(summary.assumptions.len(), warnings))
         }
@@ -34,8 +34,8 @@ fn key_figures(summary: &Summary, today: &PolicySummary, other: &PolicySummary) 
     html! {
         p.versus { "Your HPA → " (other.label) ", over the whole period" }
         dl.tiles {
-            (tile("Cost", trend(other.relative_cost), "pods and unserved together"))
-            (tile("Pod time", trend_between(today.totals.pod_minutes, other.totals.pod_minutes), &spent))
+            (cost_tile(trend(other.relative_cost)))
+            (tile("Pod spend", trend_between(today.totals.pod_minutes, other.totals.pod_minutes), &spent))
             (compare(&format!("Unserved {}", summary.input.noun()), |policy| policy.totals.unserved))
             (compare("Minutes over capacity", |policy| policy.totals.minutes_over_capacity))
         }
