@@ -26,7 +26,7 @@ impl Forecaster for Cycles {
     }
 
     fn learn(&mut self, evidence: &Evidence, error: f32) {
-        self.errors[evidence.aim.target].add(error, evidence.stake.powf(1.0));
+        self.errors[evidence.aim.target].add(error, evidence.stake);
     }
 
     fn memory(&self) -> usize {

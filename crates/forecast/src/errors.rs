@@ -7,6 +7,8 @@ const SIDE: usize = 64;
 const LARGEST: f32 = 254.0;
 const BIN_SHIFT: u32 = 20;
 const REFRESH_EVERY: u32 = 32;
+/// Errors after which one counts for 1/e: a week of minutes.
+const MEMORY: f32 = 10_080.0;
 
 /// Quantiles of scaled errors, from a histogram that slowly forgets.
 #[derive(Clone, Debug)]
@@ -61,7 +63,7 @@ impl ErrorQuantiles {
             };
             self.quantiles[rung] = usual + trust * (found[rung] - usual);
         }
-        let keep = 1.0 - REFRESH_EVERY as f32 / 10080.0;
+        let keep = 1.0 - REFRESH_EVERY as f32 / MEMORY;
         self.counts.iter_mut().for_each(|count| *count = (*count * keep).max(1e-20));
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! Everything here works on whole minutes and on rates a second.
 
+mod boosted;
 mod classic;
 mod cycles;
 mod days;
 mod dial;
 mod errors;
 mod evidence;
+mod examples;
 mod history;
 mod htm;
 mod ladder;
@@ -15,6 +17,7 @@ mod league;
 mod linear;
 mod model;
 pub mod neural;
+mod perceptron;
 mod quantiles;
 pub mod reinforcement;
 mod roster;

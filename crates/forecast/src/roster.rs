@@ -1,8 +1,10 @@
 //! Every model by name. A new one needs its own file and one line here.
 
+use crate::boosted::Boosted;
 use crate::classic::{Autoregression, LastValue, Seasonal};
 use crate::cycles::Cycles;
 use crate::neural::{Lstm, Seq2seq};
+use crate::perceptron::Perceptron;
 use crate::reinforcement::Reinforcement;
 use crate::{BadSettings, Forecaster, Htm, LeagueSettings};
 
@@ -12,6 +14,8 @@ const MODELS: &[Model] = &[
     Model { name: "weekly", tier: Tier::Cheap, new: |_| Box::new(Seasonal::weekly()) },
     Model { name: "ar", tier: Tier::Cheap, new: |_| Box::new(Autoregression::new()) },
     Model { name: "cycles", tier: Tier::Cheap, new: |settings| Box::new(Cycles::new(settings)) },
+    Model { name: "boosted", tier: Tier::Trained, new: |s| Box::new(Boosted::new(s)) },
+    Model { name: "perceptron", tier: Tier::Trained, new: |s| Box::new(Perceptron::new(s)) },
     Model { name: "lstm", tier: Tier::Costly, new: |s| Box::new(Lstm::new(s.seed)) },
     Model { name: "seq2seq", tier: Tier::Costly, new: |s| Box::new(Seq2seq::new(s.seed)) },
     Model { name: "htm", tier: Tier::Costly, new: |s| Box::new(Htm::new(s.seed)) },
@@ -26,9 +30,9 @@ const MODELS: &[Model] = &[
 /// Which models take part.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Roster {
-    /// Those with no costly training.
+    /// Those with no training jobs.
     Cheap,
-    /// All that are worth their CPU.
+    /// Those that train too. The costliest are retired where they do not earn their CPU.
     #[default]
     Full,
     /// These and no others. None is ever retired.
@@ -44,7 +48,9 @@ struct Model {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
     Cheap,
-    /// In the full roster.
+    /// In the full roster for good: it trains in jobs, but small ones.
+    Trained,
+    /// In the full roster for as long as it earns its CPU.
     Costly,
     /// Runs only when it is asked for by name.
     ByName,
@@ -55,7 +61,13 @@ pub fn model_names() -> Vec<&'static str> {
     MODELS.iter().map(|model| model.name).collect()
 }
 
-pub(crate) fn enrol(settings: &LeagueSettings) -> Result<Vec<Box<dyn Forecaster>>, BadSettings> {
+pub(crate) struct Entrant {
+    pub model: Box<dyn Forecaster>,
+    /// It is retired unless it earns its CPU.
+    pub on_trial: bool,
+}
+
+pub(crate) fn enrol(settings: &LeagueSettings) -> Result<Vec<Entrant>, BadSettings> {
     if let Roster::Only(names) = &settings.roster {
         if let Some(name) = names.iter().find(|name| !model_names().contains(&name.as_str())) {
             return Err(BadSettings::UnknownModel(name.clone()));
@@ -69,5 +81,9 @@ pub(crate) fn enrol(settings: &LeagueSettings) -> Result<Vec<Box<dyn Forecaster>
         Roster::Full => model.tier <= Tier::Costly,
         Roster::Only(names) => names.iter().any(|name| name == model.name),
     };
-    Ok(MODELS.iter().filter(takes_part).map(|model| (model.new)(settings)).collect())
+    let entrant = |model: &Model| Entrant {
+        model: (model.new)(settings),
+        on_trial: model.tier == Tier::Costly && settings.roster == Roster::Full,
+    };
+    Ok(MODELS.iter().filter(takes_part).map(entrant).collect())
 }

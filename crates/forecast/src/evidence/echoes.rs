@@ -41,7 +41,7 @@ impl Echo {
     fn of(moves: impl Iterator<Item = [f32; 4]>) -> Self {
         let (mut sum, mut count) = ([0.0; 4], 0.0);
         let (mut lowest, mut highest) = ([f32::MAX; 4], [f32::MIN; 4]);
-        for moved in moves.filter(|moved| !(moved[0] + moved[3]).is_nan()) {
+        for moved in moves.filter(|moved| !moved.iter().sum::<f32>().is_nan()) {
             count += 1.0;
             sum = array::from_fn(|lane| sum[lane] + moved[lane]);
             lowest = array::from_fn(|l| if moved[l] < lowest[l] { moved[l] } else { lowest[l] });
@@ -111,13 +111,8 @@ impl<'a> Days<'a> {
                 // An index that wraps lies in the future, and reads as unknown.
                 let at = |reach: usize| self.trail.ago(from.back.wrapping_sub(lead + reach));
                 let (to, smooth, wide) = (at(0).root, at(SMOOTH_REACH).smooth, at(WIDE_REACH).wide);
-                [
-                    to - from.mark.root,
-                    to - from.mark.steady,
-                    smooth - from.smooth,
-                    wide - from.wide + 0.0 * (smooth + from.smooth),
-                ]
-                .map(|moved| moved * from.scale)
+                [to - from.mark.root, to - from.mark.steady, smooth - from.smooth, wide - from.wide]
+                    .map(|moved| moved * from.scale)
             }))
         })
     }

@@ -9,6 +9,9 @@ const DAY: usize = 1440;
 const COARSE: usize = 20;
 /// In minutes.
 const RECENT_SPANS: [f32; 3] = [15.0, 120.0, 2880.0];
+const HOURS_KEPT: f32 = 100.0;
+/// One burst must not make a habit.
+const LARGEST_SCALES: f32 = 12.0;
 
 /// A mean that turns exponential once it has seen `span` values.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,9 +57,8 @@ impl Habits {
             mean.add(error.abs(), span);
         }
         let [size, drift] = &mut self.by_minute_of_hour[local.minute_of_day % 60];
-        let limit = 12.0;
-        size.add((error.abs() / scale).min(limit), 100.0);
-        drift.add((moved / scale).clamp(-limit, limit), 100.0);
+        size.add((error.abs() / scale).min(LARGEST_SCALES), HOURS_KEPT);
+        drift.add((moved / scale).clamp(-LARGEST_SCALES, LARGEST_SCALES), HOURS_KEPT);
         if !local.holiday {
             self.by_minute_of_day[local.minute_of_day].add(error.abs(), 10.0);
             self.by_time_of_day[local.minute_of_day / COARSE].add(error.abs(), 7.0 * COARSE as f32);

@@ -24,6 +24,13 @@ use crate::targets::Aim;
 
 /// After a gap this long, the last level says too little.
 const STALE_MINUTES: usize = 60;
+const MEMORY_MINUTES: f32 = 10.0 * 1440.0;
+/// As many rows that say nothing matters.
+const CENTRE_PENALTY: f32 = 20.0;
+const SPREAD_PENALTY: f32 = 100.0;
+/// Errors beyond these bend the centre and the spread no further.
+const HUBER_SPREADS: f32 = 2.5;
+const LARGEST_SPREADS: f32 = 15.0;
 
 /// What is known about one coming minute, or about the coming peak.
 #[derive(Clone, Debug)]
@@ -71,8 +78,8 @@ pub(crate) struct Analyst {
 impl Analyst {
     pub(crate) fn new(targets: usize) -> Self {
         let regressions = |_| Regressions {
-            centre: Ridge::new(30.0, 14400.0),
-            spread: Ridge::new(30.0, 14400.0),
+            centre: Ridge::new(CENTRE_PENALTY, MEMORY_MINUTES),
+            spread: Ridge::new(SPREAD_PENALTY, MEMORY_MINUTES),
             habits: Habits::new(),
         };
         Self {
@@ -133,10 +140,10 @@ impl Analyst {
         let target = &mut self.targets[evidence.aim.target];
         let root = rate.sqrt();
         // Huber's weights: a surge that nothing foretold must not bend the centre.
-        let weight = (1.5 / error.abs()).min(1.0) * stake.powf(0.5);
+        let weight = (HUBER_SPREADS / error.abs()).min(1.0) * stake;
         target.centre.add(&evidence.centre_row, root - base, weight.sqrt() / spread);
-        let size = (error.abs() * if error > 0.0 { 1.0 } else { 2.0 - 1.0 }).min(10.0) * spread;
-        target.spread.add(&evidence.spread_row, size - scale, stake.powf(0.25) / spread);
+        let size = error.abs().min(LARGEST_SPREADS) * spread;
+        target.spread.add(&evidence.spread_row, size - scale, stake.powf(0.4) / spread);
         target.habits.add(history.local_ahead(0), root - centre, root - base, scale);
     }
 
@@ -173,17 +180,18 @@ impl Regressions {
         let centre_row = origin.centre_row(outlook, scale);
         let centre = (base + self.centre.predict(&centre_row)).max(0.0);
         let spread_row = origin.spread_row(outlook, sizes, centre);
-        let spread = (scale + self.spread.predict(&spread_row)).max(0.3 * scale);
+        let spread = (scale + self.spread.predict(&spread_row)).max(0.5 * scale);
         // In a gap, the aim is further from the last known minute than it seems.
         let spread = spread * (1.0 + state.stale as f32 / (aim.lead + 4) as f32).sqrt();
         let usual = sizes.usual();
+        // The slope of a square turns an error of √rate into one of the rate.
+        let stake = (centre + spread) / (state.levels[7] + usual) * spread / usual;
         Evidence {
             aim,
             centre,
             spread,
             features: origin.features(aim, outlook, sizes, centre, spread),
-            stake: ((centre + spread) / (state.levels[7] + usual) * spread / usual)
-                .clamp(0.05, 20.0),
+            stake: stake.clamp(0.05, 20.0),
             stale: state.stale > 0,
             base,
             scale,

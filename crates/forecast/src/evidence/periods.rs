@@ -74,7 +74,9 @@ impl Periods {
             let between = self.covariance[lag - period / 2].max(0.0);
             self.covariance[lag] - between.min(self.covariance[lag - period / 3 - 1].max(0.0))
         };
-        (1..=repeats).map(contrast).sum::<f32>() / repeats as f32 / self.covariance[0].max(1e-30)
+        let mean = (1..=repeats).map(contrast).sum::<f32>() / repeats as f32;
+        // Without its own first echo, it is only a divisor of a longer cycle.
+        mean.min(1.5 * contrast(1)) / self.covariance[0].max(1e-30)
     }
 
     pub(super) fn memory(&self) -> usize {

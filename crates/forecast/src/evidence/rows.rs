@@ -132,7 +132,8 @@ impl<'a> Origin<'a> {
         ]
     }
 
-    /// The situation, in terms that do not depend on the size of the service.
+    /// The situation, in terms that do not depend on the size of the service. Each is usually
+    /// within a few units of zero, as a neural network needs.
     #[rustfmt::skip]
     pub(super) fn features(&self, aim: Aim, outlook: &Outlook, sizes: &Sizes, centre: f32, spread: f32) -> [f32; FEATURES] {
         let State { root, levels, surprises, .. } = *self.state;
@@ -141,19 +142,20 @@ impl<'a> Origin<'a> {
         let [short, hour, long] = outlook.periods;
         let [day, ..] = outlook.days;
         let stretch = sizes.recent[2] / (surprises[4] + 0.01 * sizes.recent[2]) * per;
+        let ratio = |ratio: f32| 2.5 * (ratio - 1.0);
         [
-            aim.lead as f32, f32::from(u8::from(aim.peak)),
-            (outlook.minute_of_day % 60) as f32, outlook.minute_of_day as f32,
+            (aim.lead as f32).ln() - 1.0, f32::from(u8::from(aim.peak)),
+            (outlook.minute_of_day % 60) as f32 / 128.0, outlook.minute_of_day as f32 / 720.0 - 1.0,
             f32::from(u8::from(is_day_off(self.local))),
-            centre / (levels[7] + 0.01 * spread), centre * per, spread / sizes.recent[2],
+            ratio(centre / (levels[7] + 0.01 * spread)), 0.1 * centre * per, ratio(spread / sizes.recent[2]),
             from_centre(root), (self.lags[0] - self.lags[1]) * per,
             from_centre(levels[1]), from_centre(levels[3]), from_centre(levels[5]), from_centre(levels[6]),
-            from_centre(self.extremes[0]), from_centre(self.extremes[1]), from_centre(self.extremes[2]),
-            surprises[0] * stretch, surprises[2] * stretch, sizes.recent[1] * per,
-            outlook.usual_errors[0] / sizes.scale, outlook.usual_errors[1] * per,
-            outlook.usual_errors[3] * per, outlook.drift / sizes.scale,
-            short.usual[1] * per, from_centre(levels[1] + hour.highest[1]), hour.usual[1] * per,
-            long.highest[1] * per, day.usual[0] * per, from_centre(root + day.highest[0]),
+            from_centre(self.extremes[0]) - 2.0, from_centre(self.extremes[1]) - 2.0, from_centre(self.extremes[2]) + 2.0,
+            ratio(surprises[0] * stretch), ratio(surprises[2] * stretch), ratio(sizes.recent[1] * per),
+            ratio(outlook.usual_errors[0] / sizes.scale), ratio(outlook.usual_errors[1] * per),
+            ratio(outlook.usual_errors[3] * per), outlook.drift / sizes.scale,
+            short.usual[1] * per, from_centre(levels[1] + hour.highest[1]) - 2.0, hour.usual[1] * per,
+            long.highest[1] * per, day.usual[0] * per, from_centre(root + day.highest[0]) - 2.0,
             day.usual[3] * per, self.standing[0].usual[0] * per,
         ]
     }
@@ -172,12 +174,9 @@ impl Sizes {
         // Even a load that has never moved may, and rounding must not pass for an error.
         let least = 1e-4 * state.levels[7].max(state.base()) + 1e-7;
         let recent = habits.recent(0.05 * state.base()).map(|size| size.max(least));
-        let (a, c) = (0.3, 0.15);
-        Self { scale: a * recent[0] + (1.0 - a - c) * recent[1] + c * recent[2], recent }
+        Self { scale: 0.3 * recent[0] + 0.55 * recent[1] + 0.15 * recent[2], recent }
     }
-}
 
-impl Sizes {
     pub(super) fn usual(&self) -> f32 {
         self.recent[2]
     }

@@ -3,26 +3,72 @@
 use std::array;
 
 use crate::Ladder;
-use crate::ladder::{RUNGS, losses};
+use crate::ladder::{RUNGS, losses, slopes};
 
 /// Rungs that share their weights: the body, the shoulder and the tail. The far rungs are passed
 /// too seldom to be judged alone.
 const BAND_OF_RUNG: [usize; RUNGS] = [0, 0, 0, 1, 1, 2, 2, 2, 2];
 const BANDS: usize = 3;
-const REWEIGH_MINUTES: u32 = 10;
+type Bands = [f32; BANDS];
 
-/// One model's loss beside the blend's, over the minutes when it forecast.
+/// How much weight follows a model's own loss, and how much its pull on the blend's. The first
+/// finds the best model, and the second those that err differently. The tail's evidence is thin.
+const LOSS_SHARPNESS: Bands = [0.4, 0.24, 0.12];
+const PULL_SHARPNESS: Bands = [1.5, 1.5, 0.7];
+const REWEIGH_MINUTES: u32 = 10;
+const LOSS_MEMORY_MINUTES: f32 = 2.0 * 1440.0;
+const PULL_MEMORY_MINUTES: f32 = 7.0 * 1440.0;
+/// A newcomer has its full say after this many minutes.
+const NEWCOMER_MINUTES: f32 = 120.0;
+/// Keeps sums clear of zero, and of subnormal numbers, which are slow.
+const TINY: f32 = 1e-20;
+
+/// One model beside the blend, over the minutes when it forecast.
 #[derive(Clone, Copy, Debug, Default)]
 struct Record {
-    own: Ladder,
-    blend: Ladder,
+    own_loss: Ladder,
+    blend_loss: Ladder,
     minutes: f32,
+    /// How fast the blend's loss would have fallen by moving towards it, since the last weighing.
+    new_pull: Ladder,
+    pull: [f64; BANDS],
+    squared_pull: [f64; BANDS],
+}
+
+impl Record {
+    /// The weight for each band, after which the past counts a little less.
+    fn weigh(&mut self) -> Bands {
+        let keep = |memory: f32| 1.0 - REWEIGH_MINUTES as f32 / memory;
+        let (own, blend) = (by_band(&self.own_loss), by_band(&self.blend_loss));
+        let new_pull = by_band(&std::mem::take(&mut self.new_pull)).map(f64::from);
+        let weights = array::from_fn(|band| {
+            let (pull, squared) = (&mut self.pull[band], &mut self.squared_pull[band]);
+            *pull = *pull * f64::from(keep(PULL_MEMORY_MINUTES)) + new_pull[band];
+            *squared = *squared * f64::from(keep(LOSS_MEMORY_MINUTES)) + new_pull[band].powi(2);
+            // Both are about as many standard errors: a lead means more the longer it has lasted.
+            let by_pull = (*pull / squared.sqrt()) as f32;
+            let by_loss = (blend[band] / own[band]).ln() * self.minutes.sqrt();
+            let merit = LOSS_SHARPNESS[band] * by_loss + PULL_SHARPNESS[band] * by_pull;
+            merit.clamp(-20.0, 20.0).exp() * (self.minutes / NEWCOMER_MINUTES).clamp(1e-3, 1.0)
+        });
+        for sum in self.own_loss.iter_mut().chain(&mut self.blend_loss).chain([&mut self.minutes]) {
+            *sum = (*sum * keep(LOSS_MEMORY_MINUTES)).max(TINY);
+        }
+        weights
+    }
+}
+
+fn by_band(ladder: &Ladder) -> Bands {
+    let mut sums = [TINY; BANDS];
+    BAND_OF_RUNG.into_iter().zip(ladder).for_each(|(band, value)| sums[band] += value);
+    sums
 }
 
 /// The weights for one target.
 #[derive(Clone, Debug)]
 pub(super) struct Blend {
     records: Vec<Record>,
+    /// For each model. Each rung's add up to about 1.
     weights: Vec<Ladder>,
     minutes: u32,
 }
@@ -31,7 +77,7 @@ impl Blend {
     pub(super) fn new(models: usize) -> Self {
         Self {
             records: vec![Record::default(); models],
-            weights: vec![[1e-12; RUNGS]; models],
+            weights: vec![[1.0 / models as f32; RUNGS]; models],
             minutes: 0,
         }
     }
@@ -49,54 +95,49 @@ impl Blend {
 
     pub(super) fn learn<'a>(
         &mut self,
-        ladders: impl Iterator<Item = (usize, &'a Ladder)>,
+        ladders: impl Iterator<Item = (usize, &'a Ladder)> + Clone,
         mixed: &Ladder,
         rate: f32,
     ) {
-        let blend = losses(mixed, rate);
-        for (model, ladder) in ladders {
+        let (blend, slopes) = (losses(mixed, rate), slopes(mixed, rate));
+        for (model, ladder) in ladders.clone() {
             let (record, own) = (&mut self.records[model], losses(ladder, rate));
-            record.own = array::from_fn(|rung| record.own[rung] + own[rung]);
-            record.blend = array::from_fn(|rung| record.blend[rung] + blend[rung]);
+            record.own_loss = array::from_fn(|rung| record.own_loss[rung] + own[rung]);
+            record.blend_loss = array::from_fn(|rung| record.blend_loss[rung] + blend[rung]);
+            record.new_pull =
+                array::from_fn(|r| record.new_pull[r] + slopes[r] * (mixed[r] - ladder[r]));
             record.minutes += 1.0;
         }
         self.minutes += 1;
         if self.minutes == REWEIGH_MINUTES {
             self.minutes = 0;
-            self.reweigh();
+            self.reweigh(ladders.map(|(model, _)| model));
         }
     }
 
-    fn reweigh(&mut self) {
-        let keep = 1.0 - REWEIGH_MINUTES as f32 / 2880.0;
-        let sharpness = [1.0, 0.6, 0.3];
-        for (record, weights) in self.records.iter_mut().zip(&mut self.weights) {
-            let (mut own, mut blend) = ([1e-20; BANDS], [1e-20; BANDS]);
-            for (rung, band) in BAND_OF_RUNG.into_iter().enumerate() {
-                own[band] += record.own[rung];
-                blend[band] += record.blend[rung];
-            }
-            // A difference means more the longer it has lasted, and a newcomer starts small.
-            let certainty = record.minutes.sqrt();
-            let of_band: [f32; BANDS] = array::from_fn(|band| {
-                let lead = (blend[band] / own[band]).ln() * sharpness[band] * certainty;
-                lead.clamp(-20.0, 20.0).exp() * (record.minutes / 120.0).clamp(1e-3, 1.0)
-            });
-            *weights = BAND_OF_RUNG.map(|band| of_band[band]);
-            for sum in record.own.iter_mut().chain(&mut record.blend).chain([&mut record.minutes]) {
-                *sum = (*sum * keep).max(1e-20);
-            }
+    /// Models that are silent now get next to nothing, until they have spoken again.
+    fn reweigh(&mut self, speaking: impl Iterator<Item = usize>) {
+        self.weights.fill([1e-12; RUNGS]);
+        let mut total = [0.0; RUNGS];
+        for model in speaking {
+            let of_band = self.records[model].weigh();
+            self.weights[model] = BAND_OF_RUNG.map(|band| of_band[band]);
+            total = array::from_fn(|rung| total[rung] + self.weights[model][rung]);
+        }
+        for weights in &mut self.weights {
+            *weights = array::from_fn(|rung| (weights[rung] / total[rung]).max(1e-12));
         }
     }
 
-    /// How much a model counts, against others of this blend.
-    pub(super) fn weight(&self, model: usize) -> f32 {
-        self.weights[model].iter().sum()
+    /// A model's say, from 0 to 1.
+    pub(super) fn share(&self, model: usize) -> f32 {
+        self.weights[model].iter().sum::<f32>() / RUNGS as f32
     }
 
-    /// A model's loss over the blend's, and the minutes that this rests on.
+    /// A model's loss over the blend's.
     pub(super) fn relative_loss(&self, model: usize) -> Option<f32> {
-        let Record { own, blend, minutes } = self.records[model];
-        (minutes >= 1.0).then(|| own.iter().sum::<f32>() / blend.iter().sum::<f32>().max(1e-20))
+        let Record { own_loss, blend_loss, minutes, .. } = self.records[model];
+        let total = |losses: Ladder| losses.iter().sum::<f32>().max(TINY);
+        (minutes >= 1.0).then(|| total(own_loss) / total(blend_loss))
     }
 }

@@ -7,6 +7,8 @@ use crate::ladder::{LEVELS, MEDIAN, RUNGS};
 
 /// The rung at p90, whose distance from the median is the least unit of a move.
 const SHOULDER: usize = 3;
+/// The move for one standard deviation of a miss, one minute ahead.
+const PACE: f32 = 0.002;
 
 /// The corrections for one target, in distances from the median.
 #[derive(Clone, Debug, Default)]
@@ -32,16 +34,16 @@ impl Calibration {
     /// Learns that `rate` came where `calibrated` had been forecast.
     pub(super) fn learn(&mut self, calibrated: &Ladder, busy: f32, rate: f32, lead: usize) {
         // Misses far ahead come in runs, which are one piece of news.
-        let pace = 0.002 / (lead as f32).powf(0.25);
+        let pace = PACE / (lead as f32).sqrt().sqrt();
         for rung in 0..RUNGS {
             // A rung at zero cannot be lowered, and silence must not wind it down.
             if rate == 0.0 && calibrated[rung] == 0.0 {
                 continue;
             }
             let miss = f32::from(u8::from(rate > calibrated[rung])) - (1.0 - LEVELS[rung]);
-            let step = pace * miss / (LEVELS[rung] * (1.0 - LEVELS[rung])).sqrt();
+            let step = pace * miss / (LEVELS[rung] * (1.0 - LEVELS[rung])).max(0.03).sqrt();
             self.always[rung] = (self.always[rung] + step).clamp(-0.5, 2.0);
-            self.busy[rung] = (self.busy[rung] + 1.0 * busy * step).clamp(-0.5, 2.0);
+            self.busy[rung] = (self.busy[rung] + busy * step).clamp(-0.5, 2.0);
         }
     }
 }

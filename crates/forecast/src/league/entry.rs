@@ -1,8 +1,10 @@
 //! One model's place in the league.
 
 use super::JobId;
+use super::trial::Trial;
 use crate::errors::ErrorQuantiles;
-use crate::ladder::to_rates;
+use crate::ladder::{MEDIAN, to_rates};
+use crate::roster::Entrant;
 use crate::targets::Aim;
 use crate::{Evidence, Forecaster, History, Ladder};
 
@@ -18,6 +20,17 @@ pub(super) struct Call {
     /// The model's own, or 1.
     spread: f32,
     scale: f32,
+}
+
+impl Call {
+    /// Keeps the tail near the `highest` rate seen, or near its own median if that breaks records.
+    ///
+    /// A burst out of silence is an error of hundreds of spreads. So many spreads in the middle
+    /// of the next burst would be a rate that the service has never come near.
+    pub(super) fn cap(&mut self, highest: f32) {
+        let ceiling = (1.1 * highest).max(2.0 * self.rates[MEDIAN]);
+        self.rates = self.rates.map(|rate| if rate > ceiling { ceiling } else { rate });
+    }
 }
 
 /// What is needed to give quantiles to a model that forecasts only a path.
@@ -78,12 +91,12 @@ pub(super) struct Entry {
     pub differences: Differences,
     pub minutes_led: u64,
     pub work: u64,
-    pub retired: bool,
+    pub trial: Trial,
     path_errors: Vec<PathErrors>,
 }
 
 impl Entry {
-    pub(super) fn new(model: Box<dyn Forecaster>, targets: usize) -> Self {
+    pub(super) fn new(Entrant { model, on_trial }: Entrant, targets: usize) -> Self {
         let paths = if model.reads_evidence() { 0 } else { targets };
         Self {
             model,
@@ -91,7 +104,7 @@ impl Entry {
             differences: Differences::default(),
             minutes_led: 0,
             work: 0,
-            retired: false,
+            trial: if on_trial { Trial::NEW } else { Trial::Exempt },
             path_errors: vec![PathErrors::default(); paths],
         }
     }
@@ -103,7 +116,7 @@ impl Entry {
         evidence: &[Evidence],
         aims: &[Aim],
     ) -> Vec<Call> {
-        if self.retired {
+        if self.trial.is_retired() {
             return Vec::new();
         }
         let mut calls = Vec::with_capacity(aims.len());
@@ -111,12 +124,7 @@ impl Entry {
             calls.extend(evidence.iter().map_while(|evidence| {
                 let Evidence { centre, spread, .. } = *evidence;
                 let rates = to_rates(centre, spread, &self.model.error_quantiles(evidence)?);
-                Some(Call {
-                    rates,
-                    centre: rates[crate::ladder::MEDIAN].sqrt(),
-                    spread,
-                    scale: spread,
-                })
+                Some(Call { rates, centre: rates[MEDIAN].sqrt(), spread, scale: spread })
             }));
         } else {
             let horizon = aims.iter().map(|aim| aim.lead).max().unwrap_or(0);
@@ -149,7 +157,7 @@ impl Entry {
             if let Some(call) = call {
                 errors.add(call, rate);
             }
-        } else if let Some(evidence) = evidence.filter(|_| !self.retired)
+        } else if let Some(evidence) = evidence.filter(|_| !self.trial.is_retired())
             && let Some(error) = evidence.error(rate)
         {
             self.model.learn(evidence, error);

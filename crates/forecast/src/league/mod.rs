@@ -6,6 +6,7 @@ mod entry;
 mod job;
 mod panel;
 mod settings;
+mod trial;
 
 use std::collections::VecDeque;
 
@@ -43,7 +44,7 @@ pub struct Standing {
     pub minutes_led: u64,
     /// The multiplications that its training jobs have asked for.
     pub work: u64,
-    /// It was costly and did not earn its place, so it no longer runs.
+    /// It was costly and did not earn its place, so it rests for two weeks.
     pub retired: bool,
     pub parameters: Vec<Parameter>,
     /// Bytes, with the evidence if it reads any.
@@ -96,8 +97,11 @@ impl League {
     pub fn observe(&mut self, rate: Option<f64>) -> Vec<TrainJob> {
         self.close(rate);
         let mut jobs = Vec::new();
-        let idle =
-            self.panel.entries.iter_mut().filter(|entry| entry.job.is_none() && !entry.retired);
+        let idle = self
+            .panel
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.job.is_none() && !entry.trial.is_retired());
         for entry in idle {
             if let Some(training) = entry.model.training(&self.history) {
                 self.jobs += 1;
@@ -210,7 +214,7 @@ impl League {
             relative_loss: self.panel.relative_loss(index).map(f64::from),
             minutes_led: entry.minutes_led,
             work: entry.work,
-            retired: entry.retired,
+            retired: entry.trial.is_retired(),
             parameters: entry.model.parameters(),
             memory: entry.memory() + if entry.model.reads_evidence() { evidence } else { 0 },
         });

@@ -6,11 +6,13 @@ use super::calibration::{Busyness, Calibration};
 use super::entry::{Call, Differences, Entry};
 use crate::evidence::Analyst;
 use crate::ladder::MEDIAN;
+use crate::roster::Entrant;
 use crate::targets::Aim;
-use crate::{Evidence, Forecaster, History, Ladder};
+use crate::{Evidence, History, Ladder};
 
 /// HPA+ lets the HPA lead when no model's relative difference is this good.
 const TRUSTED_DIFFERENCE: f32 = 0.3;
+const HIGHEST_MEMORY_MINUTES: f32 = 14.0 * 1440.0;
 
 /// Everything that was said at one minute. Each list follows the aims, or is empty.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +36,7 @@ pub(super) struct Verdict {
 }
 
 impl Round {
-    fn ladders(&self, index: usize) -> impl Iterator<Item = (usize, &Ladder)> {
+    fn ladders(&self, index: usize) -> impl Iterator<Item = (usize, &Ladder)> + Clone {
         let calls = self.calls.iter().enumerate();
         calls.filter_map(move |(model, calls)| Some((model, &calls.get(index)?.rates)))
     }
@@ -62,17 +64,20 @@ pub(super) struct Panel {
     blends: Vec<Blend>,
     calibrations: Vec<Calibration>,
     busyness: Busyness,
+    /// The highest rate so far, slowly fading.
+    highest: f32,
 }
 
 impl Panel {
-    pub(super) fn new(models: Vec<Box<dyn Forecaster>>, targets: usize, combine: Combine) -> Self {
-        let evidence_is_read = models.iter().any(|model| model.reads_evidence());
+    pub(super) fn new(models: Vec<Entrant>, targets: usize, combine: Combine) -> Self {
+        let evidence_is_read = models.iter().any(|entrant| entrant.model.reads_evidence());
         Self {
             analyst: evidence_is_read.then(|| Analyst::new(targets)),
             combine,
             blends: vec![Blend::new(models.len()); targets],
             calibrations: vec![Calibration::default(); targets],
             busyness: Busyness::default(),
+            highest: 0.0,
             entries: models.into_iter().map(|model| Entry::new(model, targets)).collect(),
         }
     }
@@ -88,7 +93,9 @@ impl Panel {
         let assess = |analyst: &mut Analyst| analyst.assess(history, previous.is_some(), aims);
         let evidence = self.analyst.as_mut().map(assess).unwrap_or_default();
         let calls = self.entries.iter_mut().map(|entry| entry.calls(history, &evidence, aims));
-        let calls = calls.collect();
+        let mut calls: Vec<Vec<Call>> = calls.collect();
+        let highest = self.highest.max(history.ago(0).unwrap_or(0.0) as f32);
+        calls.iter_mut().flatten().for_each(|call| call.cap(highest));
         let differences = self.entries.iter().enumerate().map(|(model, entry)| {
             previous.zip(history.ago(0)).map_or(entry.differences, |(previous, rate)| {
                 let call = previous.calls.get(model).and_then(|calls| calls.first());
@@ -123,7 +130,7 @@ impl Panel {
     fn leader(&self, round: &Round) -> Option<usize> {
         let demerit = |model: usize| match self.combine {
             Combine::Leader => round.differences[model].mean().unwrap_or(f32::INFINITY),
-            Combine::Blend => -self.blends.iter().map(|blend| blend.weight(model)).sum::<f32>(),
+            Combine::Blend => -self.share(model),
         };
         let candidates = round.ladders(0).map(|(model, _)| (model, demerit(model)));
         candidates.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(model, _)| model)
@@ -146,12 +153,14 @@ impl Panel {
 
     /// Takes the newest minute, and the round that was played with it.
     pub(super) fn observe(&mut self, history: &History, round: &Round) {
+        self.highest = (self.highest * (1.0 - 1.0 / HIGHEST_MEMORY_MINUTES))
+            .max(history.ago(0).unwrap_or(0.0) as f32);
         if let Some(analyst) = &mut self.analyst {
             analyst.observe(history, &round.evidence);
         }
         for (entry, differences) in self.entries.iter_mut().zip(&round.differences) {
             entry.differences = *differences;
-            if !entry.retired {
+            if !entry.trial.is_retired() {
                 entry.model.observe(history);
             }
         }
@@ -159,6 +168,16 @@ impl Panel {
             self.entries[round.leader].minutes_led += 1;
             self.busyness.add(verdict.blended[MEDIAN]);
         }
+        for (model, calls) in round.calls.iter().enumerate() {
+            let share = (!calls.is_empty()).then(|| self.share(model));
+            let trial = self.entries[model].trial.after(share, || self.relative_loss(model));
+            self.entries[model].trial = trial;
+        }
+    }
+
+    /// A model's say in the blend, as a mean over the targets.
+    fn share(&self, model: usize) -> f32 {
+        self.blends.iter().map(|blend| blend.share(model)).sum::<f32>() / self.blends.len() as f32
     }
 
     /// A model's recent quantile loss over the blend's, as a mean over the targets.
