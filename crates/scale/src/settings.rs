@@ -81,7 +81,7 @@ impl Policy {
         let names: &[&str] = match self {
             Self::Foresail => return Roster::Full,
             Self::HpaPlus => &["ar", "lstm", "htm"],
-            Self::Madu => &["seq2seq", "last-value"],
+            Self::Madu => &["seq2seq"],
             Self::PHpa | Self::Elascale | Self::Rl => &["last-value"],
         };
         Roster::Only(

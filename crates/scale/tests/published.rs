@@ -95,8 +95,8 @@ fn p_hpa_meets_a_climb_in_its_first_minute_by_its_slope_and_then_lets_go() {
     };
     let (gentle, steep) = (climb(400.0), climb(1600.0));
     assert!(matches!(gentle[5].reason, Reason::Surge { .. }), "{:?}", gentle[5]);
-    // One pod's worth a tick, fully busy, for the four ticks until a pod is ready.
-    assert_eq!((gentle[4].replicas, gentle[5].replicas), (10, 14));
+    // The HPA's 13, and one pod's worth for each of the four ticks until a pod is ready.
+    assert_eq!((gentle[4].replicas, gentle[5].replicas), (10, 17));
     assert!(steep[6].replicas > gentle[6].replicas);
     assert!(matches!(gentle[29].reason, Reason::Utilisation { .. }));
 }

@@ -25,8 +25,11 @@ impl Proposer for PHpa {
         self.hold = self.hold.filter(|&(_, until)| seen.now < until);
         if let Some((surge, utilisation)) = context.outlook.surge.zip(context.utilisation()) {
             let extra = whole_pods(surge.slope * utilisation * (self.lead / TICK) as f64);
+            // On top of what the HPA wants. On top of the ready pods, each that arrived would bring the next.
+            let target = f64::from(context.settings.safety_target) / 100.0;
+            let wanted = whole_pods(f64::from(seen.ready) * utilisation / target);
             let mut proposal = Proposal {
-                replicas: seen.ready.saturating_add(extra),
+                replicas: wanted.saturating_add(extra),
                 reason: context.surge_reason(surge),
             };
             proposal.raise(self.hold.map(|(held, _)| held));
