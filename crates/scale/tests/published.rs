@@ -157,7 +157,7 @@ fn rl_learns_more_headroom_when_a_shortfall_costs_more() {
 
 #[test]
 fn rl_recovers_from_a_step_to_a_load_that_it_has_never_seen() {
-    for (rate, pods) in [(4000.0, 40..60), (100.0, 1..4)] {
+    for (rate, pods) in [(10_000.0, 100..130), (100.0, 1..4)] {
         let step = |minute: f64| if minute < 200.0 { 1000.0 } else { rate };
         let last = counts(&settings(Policy::Rl), 400, step)[399];
         assert!(pods.contains(&last), "{last} pods for {rate}/s");

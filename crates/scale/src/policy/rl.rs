@@ -15,7 +15,7 @@ use crate::{Reason, Settings};
 const REMEMBERED_MINUTES: usize = (3 * DAY / MINUTE) as usize;
 /// Minutes of replays before it acts.
 const PRACTICE_MINUTES: usize = 30;
-const EPISODES_A_MINUTE: usize = 16;
+const ROUNDS_A_MINUTE: usize = 8;
 const EPISODE_MINUTES: usize = 6;
 /// Shortfalls are rare and dear, so a value must average over many minutes.
 const LEARNING_RATE: f64 = 0.02;
@@ -32,7 +32,7 @@ pub(super) struct Rl {
     /// Minutes from a measurement until an action on it has taken effect.
     lead: usize,
     shortfall_cost: f64,
-    episodes: usize,
+    rounds: usize,
 }
 
 impl Rl {
@@ -44,23 +44,21 @@ impl Rl {
             loads: VecDeque::new(),
             lead: 1 + ((settings.metric_delay + settings.startup) / MINUTE) as usize,
             shortfall_cost: settings.shortfall_cost,
-            episodes: 0,
+            rounds: 0,
         }
     }
 
-    /// Every fourth episode is of the newest minutes, so that a new level is learned at once.
-    fn practise(&mut self) {
+    /// First on the newest minutes from the count of now, so that no state is new to it for long.
+    fn practise(&mut self, pods: u32) {
         let Some(newest) = self.loads.len().checked_sub(EPISODE_MINUTES + self.lead) else {
             return;
         };
-        for _ in 0..EPISODES_A_MINUTE {
-            self.episodes += 1;
+        for _ in 0..ROUNDS_A_MINUTE {
+            self.play(newest, pods);
+            self.rounds += 1;
             // Multiples of two irrational numbers spread evenly over the minutes and the counts.
-            let spread = |by: f64| (self.episodes as f64 * by).fract();
-            let first = match self.episodes % 4 {
-                0 => newest,
-                _ => (spread(2_f64.sqrt()) * newest as f64) as usize,
-            };
+            let spread = |by: f64| (self.rounds as f64 * by).fract();
+            let first = (spread(2_f64.sqrt()) * newest as f64) as usize;
             if let Some(load) = self.loads[first] {
                 // From a third of the need to five times it, and a few pods for an idle service.
                 let pods = (load + 1.0) * 15_f64.powf(spread(3_f64.sqrt())) / 3.0;
@@ -101,7 +99,8 @@ impl Proposer for Rl {
             self.loads.pop_front();
         }
         self.loads.push_back(context.outlook.lesson().map(in_pods));
-        self.practise();
+        let pods = context.seen.replicas.max(1);
+        self.practise(pods);
 
         let Some(load) = context.outlook.rate.map(in_pods) else {
             // The outage guard decides how long capacity is held.
@@ -113,7 +112,6 @@ impl Proposer for Rl {
             let reason = Reason::Learning { minutes_left: (needed - known) as u32 };
             return Proposal { replicas: context.original, reason };
         }
-        let pods = context.seen.replicas.max(1);
         let replicas = self.agent.best(state(load, pods)).apply(pods);
         Proposal { replicas, reason: context.utilisation_reason() }
     }
