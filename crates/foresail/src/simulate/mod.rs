@@ -93,11 +93,11 @@ fn under(scenario: &Scenario, Scaler(policy): Scaler) -> Scenario {
     scenario
 }
 
-/// The policy that all its services share.
+/// The policy that all its services share, if they do.
 fn name(scenario: &Scenario) -> &'static str {
     let names = scenario
         .services
         .iter()
         .map(|node| Scaler(node.managed.then_some(node.setup.engine.policy)).name());
-    names.reduce(|all, name| if all == name { all } else { "mixed" }).unwrap_or_default()
+    names.reduce(|all, name| if all == name { all } else { "as-written" }).unwrap_or_default()
 }

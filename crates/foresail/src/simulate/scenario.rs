@@ -113,7 +113,7 @@ impl Builder<'_> {
             safety_target: own
                 .safety_target
                 .or(shared.safety_target)
-                .unwrap_or(usual.engine.safety_target),
+                .map_or(usual.engine.safety_target, |target| target.0),
             shortfall_cost: own
                 .shortfall_cost
                 .or(shared.shortfall_cost)
@@ -183,7 +183,7 @@ fn hpa(own: &Service, shared: &Service) -> Result<HpaSpec, String> {
         return Err("an HPA's scaleDownWindow is at most 1h".to_owned());
     }
     let stock = HpaSpec::stock(
-        own.target.or(shared.target).unwrap_or(DEFAULT_TARGET),
+        own.target.or(shared.target).map_or(DEFAULT_TARGET, |target| target.0),
         own.min_replicas.or(shared.min_replicas).unwrap_or(1),
         own.max_replicas.or(shared.max_replicas).unwrap_or(DEFAULT_MAX_REPLICAS),
     );

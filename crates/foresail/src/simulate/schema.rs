@@ -49,7 +49,7 @@ pub struct Service {
     pub hpa: Hpa,
     pub policy: Option<Scaler>,
     pub mode: Option<ModeName>,
-    pub safety_target: Option<u32>,
+    pub safety_target: Option<Percent>,
     pub shortfall_cost: Option<f64>,
     pub excess: Option<f64>,
     pub models: Option<Vec<String>>,
@@ -61,7 +61,7 @@ pub struct Service {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Hpa {
-    pub target: Option<u32>,
+    pub target: Option<Percent>,
     pub min_replicas: Option<u32>,
     pub max_replicas: Option<u32>,
     pub scale_down_window: Option<Seconds>,
@@ -102,6 +102,9 @@ pub struct Seconds(pub i64);
 
 #[derive(Clone, Copy)]
 pub struct FractionalSeconds(pub f64);
+
+#[derive(Clone, Copy)]
+pub struct Percent(pub u32);
 
 #[derive(Clone, Copy)]
 pub struct ModeName(pub Mode);
@@ -148,6 +151,12 @@ impl<'de> Deserialize<'de> for FractionalSeconds {
     }
 }
 
+impl<'de> Deserialize<'de> for Percent {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        spelled(from, args::percent).map(Self)
+    }
+}
+
 impl<'de> Deserialize<'de> for ModeName {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         spelled(from, |text| choose(text, &Mode::ALL, Mode::name)).map(Self)
@@ -162,7 +171,20 @@ impl<'de> Deserialize<'de> for Scaler {
 
 impl CallGraph {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let describe = |error: serde_saphyr::Error| error.without_snippet().to_string();
+        let describe = |error: serde_saphyr::Error| {
+            let cause = error.without_snippet().to_string();
+            // The parser speaks of events, and the user wrote maps and lists.
+            let cause = cause
+                .replace("mapping start", "`field: value` pairs")
+                .replace("sequence start", "a list");
+            let line = error
+                .location()
+                .and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
+            match line {
+                Some(line) => format!("{cause}\n  {:.100}", line.trim()),
+                None => cause,
+            }
+        };
         let Header { version, kind } = serde_saphyr::from_str(text).map_err(describe)?;
         match (version, kind.as_deref()) {
             (Some(VERSION), Some(KIND)) => serde_saphyr::from_str(text).map_err(describe),

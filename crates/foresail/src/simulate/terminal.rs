@@ -52,7 +52,7 @@ fn services(run: &Run) -> String {
         ]
     });
     let titles = ["service", "policy", "calls", "pod-minutes", "most pods", "lost", "own p99"];
-    format!("Each service in the run {}\n{}", run.name, table(&titles, 2, rows))
+    format!("Each service: {}\n{}", run.name, table(&titles, 2, rows))
 }
 
 fn share_of(part: f64, whole: f64) -> String {

@@ -42,11 +42,13 @@ fn the_shop_example_runs_from_another_folder() {
 
 #[test]
 fn a_service_overrides_the_defaults_and_keeps_the_rest() {
-    let folder = folder_with(format!("{PAIR}    policy: elascale\n    hpa: {{minReplicas: 7}}\n"));
+    let folder = folder_with(format!(
+        "{PAIR}    policy: elascale\n    hpa: {{minReplicas: 7, target: 70%}}\n"
+    ));
     let run = &result(&folder, "simulate scenario.yaml")["runs"][1];
     assert_eq!(
         [&run["name"], &run["services"][0]["policy"], &run["services"][1]["policy"]],
-        ["mixed", "hpa", "elascale"]
+        ["as-written", "hpa", "elascale"]
     );
     assert_eq!(run["services"][1]["pod_minutes"], 420.0);
 }
@@ -87,6 +89,7 @@ fn a_faulty_scenario_is_refused_with_its_cause() {
         ("  db:\n", "  db:\n  db:\n", "duplicate"),
         ("probability", "probabilty", "unknown field `probabilty`"),
         ("probability", "probabilty", "line 8"),
+        ("{service: db, probability: 0.5}", "db", "pairs at line 8, column 13\n  calls: [db]"),
         ("constant", "square", "unknown variant `square`"),
         ("constant: 200", "constant: -1", "a rate must be"),
         ("constant: 200", "mmpp: {file: none.json}", "none.json"),
