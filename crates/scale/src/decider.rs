@@ -1,5 +1,5 @@
 use foresail_series::Time;
-use foresail_service::Hpa;
+use foresail_service::{Hpa, Pods};
 
 use crate::guards::Guards;
 use crate::policy::{self, Context, Proposal, Proposer};
@@ -16,6 +16,8 @@ pub struct Decider {
     guards: Guards,
     /// The user's HPA as it would run without Foresail. It starts from the first count seen.
     original: Option<ShadowHpa>,
+    /// The pods that were asked for, from the first count seen.
+    pods: Option<Pods>,
     /// In direct mode, for a policy that was made to run beside an HPA.
     built_in: Option<Hpa>,
 }
@@ -24,14 +26,15 @@ impl Decider {
     pub fn new(settings: Settings, saved: Option<Checkpoint>) -> Result<Self, BadSettings> {
         settings.check()?;
         let mut proposer = policy::proposer(&settings);
-        if let Some(saved) = &saved {
-            proposer.restore(&saved.scores);
+        if let Some(scores) = saved.as_ref().and_then(|saved| saved.scores.as_ref()) {
+            proposer.restore(scores);
         }
         let needs_hpa = settings.mode == Mode::Direct && proposer.runs_beside_an_hpa();
         Ok(Self {
             built_in: needs_hpa.then(|| Hpa::new(settings.safety_net())),
             guards: Guards::new(saved.as_ref()),
             original: None,
+            pods: None,
             proposer,
             settings,
         })
@@ -45,7 +48,11 @@ impl Decider {
                 ShadowHpa::new(settings.original.clone(), seen.replicas, settings.startup)
             })
             .step(seen, &settings.capacity, outlook.rate);
-        let context = Context { settings, seen, outlook, original };
+        let pods = self.pods.get_or_insert_with(|| Pods::new(seen.replicas, settings.startup));
+        if settings.mode == Mode::Direct {
+            pods.scale(seen.now, seen.replicas);
+        }
+        let context = Context { settings, seen, outlook, original, pods };
         let proposal = self.proposer.propose(&context);
         let (Proposal { mut replicas, mut reason }, limit) = self.guards.apply(&context, proposal);
         if let Some(hpa) = &mut self.built_in {
@@ -59,6 +66,7 @@ impl Decider {
                 (replicas, reason) = (reactive, context.utilisation_reason());
             }
         }
+        pods.scale(seen.now, replicas);
         Decision {
             replicas,
             reason,

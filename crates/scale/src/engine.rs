@@ -30,8 +30,15 @@ pub struct Checkpoint {
     pub asked: u32,
     /// Nothing is lowered before this.
     pub held_until: Time,
-    /// The recent cost of each of the policy's candidates.
-    pub scores: Vec<f64>,
+    pub scores: Option<Scores>,
+}
+
+/// How the default policy's rules have fared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scores {
+    pub(crate) shortfall_cost: f64,
+    pub(crate) ticks: u64,
+    pub(crate) costs: Vec<f32>,
 }
 
 pub struct Engine {

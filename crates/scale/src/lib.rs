@@ -17,7 +17,7 @@ mod shadow;
 
 pub use decider::Decider;
 pub use decision::{Band, Decision, Limit, Reason, spell_rate};
-pub use engine::{Checkpoint, Engine, Input, Output};
+pub use engine::{Checkpoint, Engine, Input, Output, Scores};
 pub use lookout::Outlook;
 pub use observation::{Demand, Observation, PodCpu};
 pub use schedule::{BadSchedule, Event, Window};

@@ -1,6 +1,6 @@
 use std::ops::RangeInclusive;
 
-use foresail_forecast::{Combine, LeagueSettings, Roster, model_names};
+use foresail_forecast::{Combine, LeagueSettings, Roster};
 use foresail_series::{Calendar, HOUR, MINUTE};
 use foresail_service::{Capacity, HpaSpec, MAX_REPLICAS, TICK};
 use serde::Serialize;
@@ -84,13 +84,7 @@ impl Policy {
             Self::Madu => &["seq2seq"],
             Self::PHpa | Self::Elascale | Self::Rl => &["last-value"],
         };
-        Roster::Only(
-            names
-                .iter()
-                .filter(|name| model_names().contains(name))
-                .map(|&name| name.to_owned())
-                .collect(),
-        )
+        Roster::Only(names.iter().map(|&name| name.to_owned()).collect())
     }
 }
 
@@ -196,7 +190,7 @@ impl Settings {
     }
 
     /// Minutes from the newest one seen to the last in which a pod asked for now could be ready.
-    fn lead_minutes(&self) -> usize {
+    pub(crate) fn lead_minutes(&self) -> usize {
         ((MINUTE - TICK + self.metric_delay + self.startup) / MINUTE) as usize
     }
 

@@ -40,7 +40,7 @@ impl Guards {
         Checkpoint {
             asked: self.asked.unwrap_or(0),
             held_until: self.traffic.held_until(),
-            scores: Vec::new(),
+            scores: None,
         }
     }
 
@@ -56,8 +56,11 @@ impl Guards {
         let mut limit = None;
         if settings.policy == Policy::Foresail {
             limit = self.brakes.apply(context, asked, &mut proposal.replicas);
-            if proposal.raise(self.traffic.minimum(context, asked)) {
-                limit = None;
+            // Also on a tie: whoever is on call should hear of the emergency.
+            if let Some(emergency) = self.traffic.minimum(context, asked)
+                && emergency.replicas >= proposal.replicas
+            {
+                (proposal, limit) = (emergency, None);
             }
         }
         for minimum in [announced(context), scheduled(context), self.outage.minimum(context, asked)]

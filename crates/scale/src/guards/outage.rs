@@ -1,6 +1,7 @@
 //! Unknown is not zero: nothing is lowered on missing, stale or partial data.
 
 use foresail_series::{MINUTE, Time};
+use foresail_service::whole_pods;
 
 use crate::policy::{Context, Proposal};
 use crate::{Mode, Reason};
@@ -31,13 +32,16 @@ impl OutageGuard {
         self.good_in_a_row = 0;
         let (since, held) = self.outage.get_or_insert((now, asked));
         let (lasted, seconds) = (now - *since, u32::try_from(now - *since).unwrap_or(u32::MAX));
+        // A partial answer is a lower bound.
+        let rate = context.outlook.rate.unwrap_or_default();
+        let seen = whole_pods(context.settings.capacity.pods_for(rate));
         // In direct mode there is no HPA to hand back to.
         if lasted < HOLD || context.settings.mode == Mode::Direct {
-            *held = asked;
-            return Some(Proposal { replicas: asked, reason: Reason::NoData { seconds } });
+            *held = asked.max(seen);
+            return Some(Proposal { replicas: *held, reason: Reason::NoData { seconds } });
         }
         let steps = ((lasted - HOLD) / MINUTE + 1) as f64;
-        let replicas = (f64::from(*held) * KEPT_SHARE.powf(steps)) as u32;
+        let replicas = seen.max((f64::from(*held) * KEPT_SHARE.powf(steps)) as u32);
         Some(Proposal { replicas, reason: Reason::Releasing { seconds } })
     }
 }

@@ -1,11 +1,14 @@
 //! Answers to traffic that no forecast saw coming: a surge, saturation, a collapse.
 
 use foresail_series::{MINUTE, Time};
-use foresail_service::whole_pods;
+use foresail_service::{TICK, whole_pods};
 
 use crate::Reason;
 use crate::lookout::Collapse;
 use crate::policy::{Context, Proposal};
+
+/// A ramp is followed up to this multiple of the present load.
+const FURTHEST_RAMP: f64 = 2.0;
 
 #[derive(Default)]
 pub(super) struct TrafficGuard {
@@ -46,17 +49,20 @@ impl TrafficGuard {
 }
 
 fn saturation(context: &Context) -> Option<Proposal> {
-    let (served, guessed) = context.outlook.saturated_at.zip(context.outlook.rate)?;
-    let replicas = whole_pods(context.settings.capacity.pods_for(guessed));
-    Some(Proposal { replicas, reason: Reason::Saturated { rate: served as f32 } })
+    let saturation = context.outlook.saturation?;
+    let replicas = whole_pods(context.settings.capacity.pods_for(saturation.feared_demand()));
+    Some(Proposal { replicas, reason: Reason::Saturated { rate: saturation.served as f32 } })
 }
 
-/// A surge that the plan already covers needs no answer.
+/// The planner knows bursts that the service has had before. This answers a ramp, by where it will
+/// be when pods are ready, and a jump to a load that the last day has not seen.
 fn surge(context: &Context) -> Option<Proposal> {
-    let surge = context
-        .outlook
-        .surge
-        .filter(|surge| surge.rate > context.settings.capacity.of(context.seen.replicas))?;
-    let present = context.settings.capacity.pods_for(surge.rate);
-    Some(Proposal { replicas: whole_pods(present), reason: context.surge_reason(surge) })
+    let (settings, outlook) = (context.settings, context.outlook);
+    let surge = outlook.surge.filter(|surge| surge.climbing || outlook.record)?;
+    let ticks = if surge.climbing { (settings.metric_delay + settings.startup) / TICK } else { 0 };
+    let present = settings.capacity.pods_for(surge.rate);
+    let coming = (present + surge.slope * ticks as f64).min(FURTHEST_RAMP * present);
+    let replicas = whole_pods(coming);
+    (replicas > context.seen.replicas)
+        .then(|| Proposal { replicas, reason: context.surge_reason(surge) })
 }

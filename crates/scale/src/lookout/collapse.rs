@@ -50,12 +50,16 @@ impl CollapseWatch {
                 Some(Collapse::Rebound { until: now + REBOUND })
             }
             Some(Collapse::Rebound { until }) if now >= until => None,
-            None if self.quiet_until.is_none_or(|until| now >= until) => rate
+            None if !self.is_settling(now) => rate
                 .zip(forecast)
                 .and_then(|(rate, forecast)| self.begin(now, rate, forecast, history)),
             state => state,
         };
         self.state
+    }
+
+    pub fn is_settling(&self, now: Time) -> bool {
+        self.quiet_until.is_some_and(|until| now < until)
     }
 
     fn begin(

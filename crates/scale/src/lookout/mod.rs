@@ -2,6 +2,8 @@
 
 mod collapse;
 mod minutes;
+mod precedents;
+mod saturation;
 mod surge;
 
 use foresail_forecast::{Forecast, JobId, League, Quantiles, Standing, TrainJob, Weights};
@@ -10,6 +12,9 @@ use foresail_series::{DAY, MINUTE, Series, Time, Unit};
 pub(crate) use self::collapse::Collapse;
 use self::collapse::CollapseWatch;
 use self::minutes::OpenMinute;
+use self::precedents::Chronicle;
+pub(crate) use self::precedents::{PEAK_WINDOWS, Precedents};
+use self::saturation::Saturation;
 pub(crate) use self::surge::Surge;
 use self::surge::SurgeDetector;
 use crate::{BadSettings, Demand, Event, Observation, Settings};
@@ -26,9 +31,10 @@ pub struct Outlook {
     pub(crate) rate: Option<f64>,
     /// The sample was fresh and whole, so that capacity may be lowered on it.
     pub(crate) reliable: bool,
-    /// What was served, if the pods were saturated.
-    pub(crate) saturated_at: Option<f64>,
+    pub(crate) saturation: Option<Saturation>,
     pub(crate) forecast: Option<Forecast>,
+    /// The rate that the forecast took for the minute before its first step, if that is under way.
+    pub(crate) under_way: Option<f64>,
     /// When the forecast's first step begins.
     pub(crate) first_step: Time,
     /// Goes up whenever the forecast changes.
@@ -36,8 +42,13 @@ pub struct Outlook {
     /// How far a tick strays from its minute: the deviation of the rate's square root.
     pub(crate) burstiness: f64,
     pub(crate) minutes_until_ready: usize,
+    pub(crate) precedents: Precedents,
+    /// The rate is above any of the last day.
+    pub(crate) record: bool,
     pub(crate) surge: Option<Surge>,
     pub(crate) collapse: Option<Collapse>,
+    /// A collapse has lasted and is the new level, which the models have yet to settle on.
+    pub(crate) fallen: bool,
     /// An event that is on, or that pods must start for now, and the rate expected of it.
     pub(crate) event: Option<(Event, f64)>,
     /// The tick is typical enough to learn from.
@@ -65,8 +76,7 @@ pub(crate) struct Lookout {
     settings: Settings,
     league: League,
     minute: OpenMinute,
-    /// The rate that the current forecast took for the open minute.
-    provisional: Option<f64>,
+    chronicle: Chronicle,
     surge: SurgeDetector,
     collapse: CollapseWatch,
     saturated_since: Option<Time>,
@@ -80,7 +90,7 @@ impl Lookout {
         let league = League::warm(settings.league(), past)?;
         Ok(Self {
             minute: OpenMinute::new(league.history().time_ahead(1)),
-            provisional: None,
+            chronicle: Chronicle::of(past),
             surge: SurgeDetector::default(),
             collapse: CollapseWatch::default(),
             saturated_since: None,
@@ -102,7 +112,7 @@ impl Lookout {
                 settings.league(),
                 &past.unwrap_or(Series::empty(self.minute.start())),
             )?;
-            self.provisional = None;
+            self.outlook.forecast = None;
         }
         self.settings = settings;
         Ok(())
@@ -126,7 +136,11 @@ impl Lookout {
         let sample = seen.demand.rate().filter(|_| fresh);
         let reliable = sample.is_some() && !matches!(seen.demand, Demand::Partial(_));
         let saturated_at = sample.filter(|_| matches!(seen.demand, Demand::AtLeast(_)));
-        let rate = self.behind_saturation(seen.measured, saturated_at).or(sample);
+        self.saturated_since = saturated_at.and(self.saturated_since.or(Some(seen.measured)));
+        let saturation = saturated_at
+            .zip(self.saturated_since)
+            .map(|(served, since)| Saturation { served, lasted: seen.measured - since });
+        let rate = saturation.map(Saturation::likely_demand).or(sample);
         let trusted_rate = rate.filter(|_| reliable);
 
         let collapse = self.collapse.watch(
@@ -138,8 +152,10 @@ impl Lookout {
         let event = self.event(seen);
         let in_event = event.is_some_and(|(event, _)| event.start <= seen.measured);
         let ordinary = reliable && collapse.is_none() && !in_event;
+        // The way back from a dip is no surge.
+        let in_dip = matches!(collapse, Some(Collapse::Dip { .. }));
         let pod_rate = self.settings.capacity.pod_rate();
-        self.outlook.surge = self.surge.watch(sample.filter(|_| reliable), pod_rate);
+        self.outlook.surge = self.surge.watch(sample.filter(|_| reliable && !in_dip), pod_rate);
         match trusted_rate {
             Some(rate) if ordinary && seen.measured >= self.minute.start() => self.minute.add(rate),
             Some(_) if !ordinary => self.minute.spoil(),
@@ -148,8 +164,14 @@ impl Lookout {
         self.revise_forecast();
 
         let outlook = &mut self.outlook;
+        outlook.record = rate.is_some_and(|rate| rate > outlook.precedents.peak_of_day());
+        if let Some(rate) = rate.filter(|_| ordinary) {
+            self.chronicle.add(seen.measured, rate);
+        }
+        outlook.fallen = self.collapse.is_settling(seen.now);
+        outlook.precedents = self.chronicle.precedents();
         (outlook.rate, outlook.reliable, outlook.ordinary) = (rate, reliable, ordinary);
-        (outlook.saturated_at, outlook.collapse, outlook.event) = (saturated_at, collapse, event);
+        (outlook.saturation, outlook.collapse, outlook.event) = (saturation, collapse, event);
         jobs
     }
 
@@ -164,18 +186,9 @@ impl Lookout {
             let rate = self.minute.close(self.outlook.at(self.minute.start() + MINUTE).copied());
             self.normal = rate.unwrap_or(self.normal);
             jobs.append(&mut self.league.observe(rate));
-            self.provisional = None;
             self.outlook.forecast = None;
         }
         jobs
-    }
-
-    /// Saturated pods hide the demand. Leaving those ticks out would teach the models that load
-    /// never passes capacity, so it is guessed: the longer saturation lasts, the more is missing.
-    fn behind_saturation(&mut self, measured: Time, served: Option<f64>) -> Option<f64> {
-        self.saturated_since = served.and(self.saturated_since.or(Some(measured)));
-        let minutes = (measured - self.saturated_since?) as f64 / MINUTE as f64;
-        Some(served? * (1.15 + 0.25 * minutes).min(2.0))
     }
 
     /// The largest event that is on or about to be. Normal is the higher of the last ordinary
@@ -196,8 +209,8 @@ impl Lookout {
 
     fn revise_forecast(&mut self) {
         let provisional = self.minute.estimate();
-        if provisional != self.provisional || self.outlook.forecast.is_none() {
-            self.provisional = provisional;
+        if provisional != self.outlook.under_way || self.outlook.forecast.is_none() {
+            self.outlook.under_way = provisional;
             self.outlook.forecast = self.league.forecast(provisional);
             self.outlook.first_step =
                 self.minute.start() + if provisional.is_some() { MINUTE } else { 0 };

@@ -20,6 +20,8 @@ pub(crate) struct Surge {
     pub rate: f64,
     /// Pods' worth of new load in each tick.
     pub slope: f64,
+    /// The last two ticks rose alike, so that it is a ramp and not one jump.
+    pub climbing: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,7 +68,8 @@ impl SurgeDetector {
         } else {
             angles / width as f64
         };
-        Some(Surge { rate, slope: mean.tan() })
+        let climbing = angle(2) > 0.0 && (angle(1) / angle(2) - 1.0).abs() < 0.8;
+        Some(Surge { rate, slope: mean.tan(), climbing })
     }
 
     /// The deviation of the difference between two ticks' roots. Counting alone makes a root's

@@ -9,10 +9,10 @@ mod rl;
 
 use foresail_forecast::Forecast;
 use foresail_series::{MINUTE, Time};
-use foresail_service::TICK;
+use foresail_service::{Pods, TICK};
 
 use crate::lookout::Surge;
-use crate::{Observation, Outlook, Policy, Reason, Settings};
+use crate::{Observation, Outlook, Policy, Reason, Scores, Settings};
 
 pub(crate) fn proposer(settings: &Settings) -> Box<dyn Proposer> {
     match settings.policy {
@@ -35,11 +35,11 @@ pub(crate) trait Proposer: Send {
     }
 
     /// What it has learned that is worth keeping over a restart.
-    fn scores(&self) -> Vec<f64> {
-        Vec::new()
+    fn scores(&self) -> Option<Scores> {
+        None
     }
 
-    fn restore(&mut self, _scores: &[f64]) {}
+    fn restore(&mut self, _scores: &Scores) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,6 +65,8 @@ pub(crate) struct Context<'a> {
     pub outlook: &'a Outlook,
     /// The count that the user's original HPA would now have.
     pub original: u32,
+    /// The pods that Foresail has asked for. An HPA may be running more.
+    pub pods: &'a Pods,
 }
 
 impl Context<'_> {

@@ -1,0 +1,27 @@
+//! Saturated pods hide the demand, so it is guessed: the longer that lasts, the more is missing.
+
+use foresail_series::MINUTE;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Saturation {
+    /// The rate that got through.
+    pub served: f64,
+    /// In seconds.
+    pub lasted: i64,
+}
+
+impl Saturation {
+    /// For the models. Leaving these ticks out would teach them that load never passes capacity.
+    pub fn likely_demand(self) -> f64 {
+        self.served * self.multiple().min(2.0)
+    }
+
+    /// For the count. A guess that is too low loses requests for another start-up time.
+    pub fn feared_demand(self) -> f64 {
+        self.served * self.multiple().min(4.0)
+    }
+
+    fn multiple(self) -> f64 {
+        1.15 + 0.25 * self.lasted.max(0) as f64 / MINUTE as f64
+    }
+}
