@@ -110,7 +110,7 @@ pub struct BacktestArgs {
     #[arg(long = "minimum", value_name = "WINDOW", help_heading = FORESAIL)]
     pub minimums: Vec<Window>,
 
-    /// The most that a forecast may multiply the count by in a minute
+    /// The most that a forecast may multiply the count by in a minute, past what the last day needed
     #[arg(long, value_name = "FACTOR", default_value_t = 4.0, help_heading = FORESAIL)]
     pub max_growth: f64,
 

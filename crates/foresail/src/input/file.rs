@@ -112,7 +112,7 @@ impl FileArgs {
             .map_err(|cause| Failure::bad_input(format!("{location}: {cause}")))
     }
 
-    fn unit(&self) -> Option<Unit> {
+    pub fn unit(&self) -> Option<Unit> {
         self.unit.map(|name| match name {
             UnitName::Count => Unit::Count,
             UnitName::PerSecond => Unit::PerSecond,

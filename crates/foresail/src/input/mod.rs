@@ -55,7 +55,9 @@ impl InputArgs {
             let report = |done, total| progress.count(done, total);
             match &self.trace {
                 Some(path) => self.file.read(path, calendar, &report)?,
-                None if self.prometheus.is_given() => self.prometheus.read(&report)?,
+                None if self.prometheus.is_given() => {
+                    self.prometheus.read(self.file.unit(), &report)?
+                }
                 None => built_in()?,
             }
         };

@@ -149,12 +149,8 @@ impl PrometheusArgs {
         self.prometheus.is_some()
     }
 
-    pub fn read(&self, progress: &dyn Fn(u64, Option<u64>)) -> Result<Input, Failure> {
-        self.read_in(None, progress)
-    }
-
-    /// Like [`Self::read`], for a user who has said what unit the query's values are in.
-    pub fn read_in(
+    /// `unit` is what the user said that the query's values are in.
+    pub fn read(
         &self,
         unit: Option<Unit>,
         progress: &dyn Fn(u64, Option<u64>),
