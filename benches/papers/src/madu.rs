@@ -22,9 +22,9 @@ const TIERS: [usize; 6] = [TRACES.len(), 5, 7, 7, 6, 4];
 const ENTRY_RATE: f64 = 1000.0;
 /// The last is scored.
 const DAYS: i64 = 2;
-const TARGETS: [u32; 4] = [30, 50, 70, 90];
+const TARGETS: [u32; 5] = [30, 40, 50, 70, 90];
 /// The index of the target that the others are compared with.
-const BASELINE: usize = 2;
+const BASELINE: usize = 3;
 const EXCESSES: [f64; 2] = [0.7, 0.9];
 
 pub fn run(data: &Data) -> Result<String> {
@@ -47,8 +47,8 @@ pub fn run(data: &Data) -> Result<String> {
         let cells = [
             count(run.pod_minutes),
             format!("{:.2}", run.pod_minutes / baseline.pod_minutes),
+            share(busy_minutes(&graph, run) / run.pod_minutes),
             latency(run.latency.mean),
-            latency(run.latency.p50),
             latency(run.latency.p95),
             latency(run.latency.p99),
             share(run.failed / run.requests),
@@ -57,9 +57,18 @@ pub fn run(data: &Data) -> Result<String> {
     });
     let relative = format!("over the HPA's at {}%", TARGETS[BASELINE]);
     Ok(table(
-        &["scaler", "pod-minutes", &relative, "latency: mean", "p50", "p95", "p99", "failed"],
+        &["scaler", "pod-minutes", &relative, "busy", "latency: mean", "p95", "p99", "failed"],
         rows,
     ))
+}
+
+/// The pod-minutes that the calls would fill, which no scaler can go below.
+fn busy_minutes(graph: &Scenario, run: &Outcome) -> f64 {
+    let seconds = graph.services.iter().flat_map(|node| {
+        let service = run.services.iter().find(|service| service.name == node.name);
+        service.map(|service| service.requests / node.setup.engine.capacity.pod_rate())
+    });
+    seconds.sum::<f64>() / 60.0
 }
 
 fn under(graph: &Scenario, managed: bool, change: impl Fn(&mut Settings)) -> Result<Outcome> {
@@ -81,9 +90,8 @@ fn graph(data: &Data) -> Result<Scenario> {
             let mut node =
                 service(format!("tier{tier}-{index}"), random.random_range(50.0..200.0))?;
             node.parallel = random.random_bool(0.5);
-            if callers.is_empty() {
-                let series =
-                    with_mean(&first_days(&data.trace(TRACES[index])?, DAYS)?, ENTRY_RATE)?;
+            if let Some(trace) = TRACES.get(services.len()) {
+                let series = with_mean(&first_days(&data.trace(trace)?, DAYS)?, ENTRY_RATE)?;
                 node.load.push(Traffic::Trace { series, volume: 1.0 });
             }
             for caller in sample(&mut random, callers.len(), callers.len().min(2)) {

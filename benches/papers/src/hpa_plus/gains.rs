@@ -10,9 +10,11 @@ use crate::Result;
 use crate::data::{Data, SCORED, first_days};
 use crate::tables::{against, mean, median, row, table};
 
-const EXCESSES: [f64; 3] = [0.85, 0.9, 0.95];
+const EXCESSES: [f64; 5] = [0.825, 0.85, 0.875, 0.9, 0.95];
+/// Those that are also shown trace by trace.
+const PUBLISHED_EXCESSES: [f64; 2] = [0.85, 0.9];
 const TARGETS: [u32; 3] = [90, 80, 70];
-const RIVALS: [Policy; 3] = [Policy::HpaPlus, Policy::Elascale, Policy::Rl];
+const RIVALS: [Policy; 2] = [Policy::Elascale, Policy::Rl];
 const VOLUMES: [f64; 6] = [1.0, 2.0, 5.0, 10.0, 20.0, 30.0];
 /// The price of a pod-minute, in lost requests.
 const TRADE_OFFS: [f64; 5] = [0.01, 0.1, 1.0, 10.0, 100.0];
@@ -22,10 +24,8 @@ const LEADERS: [(&str, &str); 4] = [("ar", "44%"), ("lstm", "32%"), ("htm", "16%
 type Pair = (Totals, Totals);
 
 struct Results {
-    /// For each excess, and within it each target.
-    margins: Vec<Pair>,
-    /// For each rival, and within it each target.
-    rivals: Vec<Pair>,
+    /// For each excess and then each rival, and within it each target.
+    scalers: Vec<Pair>,
     volumes: Vec<Pair>,
     /// The share of the time for each of the leaders.
     led: [f64; LEADERS.len()],
@@ -33,17 +33,7 @@ struct Results {
 
 pub fn run(data: &Data) -> Result<String> {
     let traces = data.on_each_trace(measure)?;
-    let excesses = EXCESSES.map(|excess| format!("excess {excess:.2}"));
-    let tables = [
-        by_target(&traces, &excesses, |results| &results.margins),
-        by_trace(&traces),
-        leaders(&traces),
-        by_target(&traces, &RIVALS.map(|policy| policy.title().to_owned()), |results| {
-            &results.rivals
-        }),
-        sweep(&traces),
-    ];
-    Ok(tables.join("\n"))
+    Ok([by_target, by_trace, leaders, sweep].map(|table| table(&traces)).join("\n"))
 }
 
 fn measure(trace: &Series) -> Result<Results> {
@@ -64,8 +54,7 @@ fn measure(trace: &Series) -> Result<Results> {
     let mut pairs = pairs.collect::<Result<Vec<Pair>>>()?.into_iter();
     let scored: Vec<_> = (0..).zip(&decisions).filter(|&(tick, _)| load.is_scored(tick)).collect();
     Ok(Results {
-        margins: pairs.by_ref().take(margins.len()).collect(),
-        rivals: pairs.by_ref().take(rivals.len()).collect(),
+        scalers: pairs.by_ref().take(margins.len() + rivals.len()).collect(),
         volumes: pairs.collect(),
         led: LEADERS.map(|(name, _)| {
             mean(scored.iter().map(|(_, decision)| f64::from(decision.leader == name)))
@@ -82,21 +71,28 @@ fn setup(rig: Rig, policy: Policy) -> Result<Setup> {
     Ok(setup)
 }
 
-fn by_target(traces: &[Results], names: &[String], pairs: fn(&Results) -> &[Pair]) -> String {
+fn by_target(traces: &[Results]) -> String {
     let titles =
         TARGETS.map(|target| [format!("HPA at {target}%: lost"), "pod-minutes".to_owned()]);
-    let rows = names.iter().enumerate().map(|(index, name)| {
+    let names = EXCESSES.iter().map(|excess| format!("HPA+, excess {excess}"));
+    let names = names.chain(RIVALS.map(|policy| policy.title().to_owned()));
+    let rows = names.enumerate().map(|(index, name)| {
         let cases = index * TARGETS.len()..(index + 1) * TARGETS.len();
-        row(name, cases.flat_map(|case| against(traces.iter().map(|results| pairs(results)[case]))))
+        row(
+            name,
+            cases.flat_map(|case| against(traces.iter().map(|results| results.scalers[case]))),
+        )
     });
     table(&row("against the", titles.concat()), rows)
 }
 
 fn by_trace(traces: &[Results]) -> String {
-    let titles =
-        EXCESSES.map(|excess| [format!("excess {excess:.2}: lost"), "pod-minutes".to_owned()]);
+    let titles = PUBLISHED_EXCESSES
+        .map(|excess| [format!("excess {excess}: lost"), "pod-minutes".to_owned()]);
     let rows = SCORED.iter().zip(traces).map(|(name, results)| {
-        row(name, results.margins.iter().step_by(TARGETS.len()).flat_map(|&pair| against([pair])))
+        let pairs = EXCESSES.iter().zip(results.scalers.iter().step_by(TARGETS.len()));
+        let published = pairs.filter(|(excess, _)| PUBLISHED_EXCESSES.contains(excess));
+        row(name, published.flat_map(|(_, &pair)| against([pair])))
     });
     table(&row(format!("against the HPA at {}%", TARGETS[0]), titles.concat()), rows)
 }

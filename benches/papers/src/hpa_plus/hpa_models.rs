@@ -18,10 +18,14 @@ const TICKS_A_MINUTE: usize = (MINUTE / TICK) as usize;
 const MOST_PODS: u32 = 10_000;
 
 pub fn run(data: &Data) -> Result<String> {
-    let figures = data.on_each_trace(compare)?;
-    let medians = std::array::from_fn(|column| median(figures.iter().map(|row| row[column])));
     let spell = |figures: [f64; 6]| figures.map(|figure| format!("{figure:.2}"));
+    let medians = |figures: &[[f64; 6]]| {
+        spell(std::array::from_fn(|column| median(figures.iter().map(|row| row[column]))))
+    };
+    let figures = data.on_each_trace(|trace| compare(trace, 1))?;
     let rows = SCORED.iter().zip(&figures).map(|(name, &figures)| row(name, spell(figures)));
+    let stock = data.on_each_trace(|trace| compare(trace, 5))?;
+    let stock = row("median, stabilised for 5 min", medians(&stock));
     let paper = row("paper", ["", "", "2.38", "2.28", "0.85", "0.27"].map(String::from));
     let titles = [
         "MMPP fitted to",
@@ -32,7 +36,7 @@ pub fn run(data: &Data) -> Result<String> {
         "MSE: queue, MMPP/M/c",
         "queue, controller",
     ];
-    Ok(table(&titles, rows.chain([row("**median**", spell(medians)), paper])))
+    Ok(table(&titles, rows.chain([row("**median**", medians(&figures)), paper, stock])))
 }
 
 /// Traffic like the trace's first days, with this mean rate in the long run.
@@ -45,13 +49,14 @@ pub(super) fn lookalike(trace: &Series, mean: f64) -> Result<(Mmpp, Series)> {
     Ok((model, series))
 }
 
-fn compare(trace: &Series) -> Result<[f64; 6]> {
+/// `minutes` is the queue model's cooldown, and the controller's scale-down window.
+fn compare(trace: &Series, minutes: u32) -> Result<[f64; 6]> {
     let (capacity, target) = (Capacity::per_pod(POD_RATE)?, f64::from(TARGET) / 100.0);
     let (model, series) = lookalike(trace, MEAN_PODS * POD_RATE * target)?;
     let load = Load::new(&series, 0);
     let spec = HpaSpec {
         sync_period: MINUTE,
-        behavior: Some(Behavior::with_down_window(MINUTE)),
+        behavior: Some(Behavior::with_down_window(i64::from(minutes) * MINUTE)),
         ..HpaSpec::stock(TARGET, 1, MOST_PODS)
     };
     let setup = Setup::new(Settings {
@@ -63,7 +68,7 @@ fn compare(trace: &Series) -> Result<[f64; 6]> {
     // Each list begins with the second minute, the first that follows a measurement.
     let lossless = series.rates().flatten().map(|rate| lossless_pods(rate, &capacity, target));
     let lossless: Vec<u32> = lossless.take(series.len() - 1).collect();
-    let (mut hpa, mut queue) = (CooldownHpa::new(target, 0.1, 1, (1, MOST_PODS)), Vec::new());
+    let (mut hpa, mut queue) = (CooldownHpa::new(target, 0.1, minutes, (1, MOST_PODS)), Vec::new());
     replay_scaler(&load, &setup, |tick, service| match service.sample() {
         Some(sample) if tick % TICKS_A_MINUTE == 0 => {
             let pods = hpa.step(sample.ready, sample.utilisation);

@@ -5,8 +5,11 @@ use foresail_service::{Capacity, HpaSpec};
 use foresail_sim::Traffic;
 use foresail_sim::graph::{BadScenario, Call, Node, Outcome, Scenario};
 
-/// Its pods serve 100 a second, in 10 ms when idle. Calls are a name, a probability and times.
-fn service(name: &str, pods: (u32, u32), calls: &[(&str, f64, u32)]) -> Node {
+/// Each is a name, a probability and times.
+type Calls<'a> = &'a [(&'a str, f64, u32)];
+
+/// Its pods serve 100 a second, in 10 ms when idle.
+fn service(name: &str, pods: (u32, u32), calls: Calls) -> Node {
     let settings =
         Settings::new(Capacity::per_pod(100.0).unwrap(), HpaSpec::stock(70, pods.0, pods.1));
     let call = |&(service, probability, times): &(&str, f64, u32)| Call {
@@ -141,7 +144,7 @@ fn each_shape_brings_its_requests_and_a_gap_brings_none() {
 
 #[test]
 fn a_broken_graph_is_refused_by_name() {
-    let refusal = |graph: &[(&str, &[(&str, f64, u32)])]| {
+    let refusal = |graph: &[(&str, Calls)]| {
         let services = graph.iter().map(|(name, calls)| service(name, (1, 9), calls)).collect();
         scenario(Traffic::Constant(1.0), services).check().unwrap_err().to_string()
     };
