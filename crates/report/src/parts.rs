@@ -96,7 +96,18 @@ pub fn titled_list(title: &str, items: &[String]) -> Markup {
     html! {
         @if !items.is_empty() {
             h3 { (title) }
-            ul { @for item in items { li { (item) } } }
+            ul { @for item in items { li { (with_flags(item)) } } }
+        }
+    }
+}
+
+/// A flag is set as code, so that no line breaks at its hyphens.
+fn with_flags(sentence: &str) -> Markup {
+    let is_flag = |word: &str| word.starts_with("--") && word.len() < 30;
+    html! {
+        @for piece in sentence.split_inclusive(' ') {
+            @let word = piece.trim_end_matches([' ', '.', ',', ';']);
+            @if is_flag(word) { code { (word) } (piece[word.len()..]) } @else { (piece) }
         }
     }
 }

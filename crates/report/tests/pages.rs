@@ -13,11 +13,12 @@ const SECTIONS: [&str; 7] =
 
 fn setup(policy: Policy) -> Setup {
     let capacity = Capacity::per_pod(synthetic::POD_CAPACITY).unwrap();
-    Setup::new(Settings {
+    let engine = Settings {
         policy,
         roster: Some(Roster::Only(vec!["last-value".to_owned()])),
         ..Settings::new(capacity, HpaSpec::stock(70, 1, 1000))
-    })
+    };
+    Setup { timeout: 0, ..Setup::new(engine) }
 }
 
 fn replay(name: &str, series: &Series, setup: Setup) -> Backtest {
@@ -100,9 +101,9 @@ fn a_policy_without_models_has_no_leaders() {
 
 #[test]
 fn a_long_history_is_thinned_to_a_size_that_can_be_mailed() {
-    let size = |days| page_of(&synthetic::web_shop(days).unwrap(), Policy::HpaPlus).len();
-    let (shorter, longer) = (size(40), size(80));
-    assert!(longer < 3_000_000 && longer < shorter * 3 / 2, "{shorter} and {longer}");
+    let page = page_of(&synthetic::web_shop(64).unwrap(), Policy::HpaPlus);
+    assert!(page.contains("down to steps of 2 min"));
+    assert!(page.len() < 1_500_000, "{}", page.len());
 }
 
 #[test]

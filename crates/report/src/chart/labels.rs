@@ -1,6 +1,6 @@
 //! Puts each point's name where it covers nothing else.
 
-const LETTER_WIDTH: f64 = 7.0;
+const LETTER_WIDTH: f64 = 7.6;
 const LINE_HEIGHT: f64 = 15.0;
 const POINT_RADIUS: f64 = 7.0;
 
