@@ -114,16 +114,21 @@ fn side(stretch: &Stretch, run: &Run, unserved: f64, scale: &Linear, under: Mark
     }
 }
 
-/// The decision that set the pods with which the incident began, and each new kind of reason after.
+/// The decision that set the pods with which the incident began, each new kind of reason after, and
+/// the first to ask for the most pods.
 fn turning_points(backtest: &Backtest, incident: &Incident) -> Vec<usize> {
     let lead = (backtest.setup.engine.startup / TICK) as usize;
     let kind = |tick: usize| discriminant(&backtest.decisions[tick].reason);
     let mut ticks: Vec<usize> = Vec::new();
-    for tick in incident.ticks.start.saturating_sub(lead)..incident.ticks.end {
+    let span = incident.ticks.start.saturating_sub(lead)..incident.ticks.end;
+    for tick in span.clone() {
         if ticks.len() < MOST_REASONS && ticks.iter().all(|&seen| kind(seen) != kind(tick)) {
             ticks.push(tick);
         }
     }
+    ticks.extend(span.rev().max_by_key(|&tick| backtest.decisions[tick].replicas));
+    ticks.sort_unstable();
+    ticks.dedup();
     ticks
 }
 

@@ -43,7 +43,7 @@ pub fn section(backtest: &Backtest) -> Markup {
     };
     let lead = format!(
         "{} keeps score of its models as it goes. Each strip shows when one had the most say, with its share of \
-         the time; “hpa” is when it followed your original HPA instead.",
+         the time; “hpa” is when it followed your original HPA instead. Shaded time is not scored.",
         backtest.engine.label
     );
     parts::section("leaders", "Who led when", &lead, figure)

@@ -2,6 +2,7 @@
 
 use foresail_backtest::figures::{count, money};
 use foresail_backtest::{PolicySummary, Role, Summary};
+use foresail_series::spell_duration;
 use maud::{Markup, html};
 
 use crate::parts::{caution, challenger, cost_tile, tile, trend, trend_between};
@@ -32,7 +33,7 @@ fn key_figures(summary: &Summary, today: &PolicySummary, other: &PolicySummary) 
     let price = &summary.settings.price;
     let spent = format!("{} → {}", money(today.money, price), money(other.money, price));
     html! {
-        p.versus { "Your HPA → " (other.label) ", over the whole period" }
+        p.versus { "Your HPA → " (other.label) ", over " (spell_duration(summary.scored_seconds)) " of traffic" }
         dl.tiles {
             (cost_tile(trend(other.relative_cost)))
             (tile("Pod spend", trend_between(today.totals.pod_minutes, other.totals.pod_minutes), &spent))
