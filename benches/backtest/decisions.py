@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--pods", type=float, default=20, help="that the mean load fills")
     parser.add_argument("--binary", type=Path, help="default: build the release binary")
     options, flags = parser.parse_known_args()
-    binary = options.binary or release_binary()
+    binary = (options.binary or release_binary()).resolve()
 
     print_heading("trace", "P", "pods", "unserved", "/ stock", "/ tuned", "changes")
     rows = []

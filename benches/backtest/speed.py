@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="of which the median is shown")
     parser.add_argument("--binary", type=Path, help="default: build the release binary")
     options = parser.parse_args()
-    binary = options.binary or release_binary()
+    binary = (options.binary or release_binary()).resolve()
 
     print_heading("models", "days", "seconds", "CPU seconds", "peak MB")
     with tempfile.TemporaryDirectory() as folder:

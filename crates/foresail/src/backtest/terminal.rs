@@ -51,7 +51,8 @@ fn policies(summary: &Summary) -> String {
     let main = || summary.policies.iter().filter(|policy| policy.role.is_main());
     let details = main().skip(1).map(|policy| (policy.label.as_str(), policy.detail.clone()));
     let key = ("cost", "pod time and unserved requests together, against your HPA".to_owned());
-    let notes: Vec<_> = details.chain([key]).collect();
+    let p99 = ("p99", "modelled from queueing and --service-time; only for comparing".to_owned());
+    let notes: Vec<_> = details.chain([p99, key]).collect();
     format!("{}\n{}\n", table(&columns, &main().map(row).collect::<Vec<_>>()), facts(&notes))
 }
 

@@ -21,7 +21,8 @@ impl Saturation {
         self.served * self.multiple().min(4.0)
     }
 
+    /// By whole minutes, so that the count does not change in every tick.
     fn multiple(self) -> f64 {
-        1.15 + 0.25 * self.lasted.max(0) as f64 / MINUTE as f64
+        1.15 + 0.3 * (self.lasted.max(0) / MINUTE) as f64
     }
 }

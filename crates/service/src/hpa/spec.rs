@@ -91,6 +91,7 @@ impl HpaSpec {
     }
 
     /// `min_replicas` wins over a smaller maximum, and there is always one pod.
+    #[inline]
     pub fn clamp(&self, replicas: u32) -> u32 {
         replicas.min(self.max_replicas).max(self.min_replicas).max(1)
     }

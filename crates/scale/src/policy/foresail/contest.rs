@@ -9,9 +9,9 @@ use crate::policy::Context;
 use crate::shadow::ShadowPods;
 use crate::{Scores, Settings};
 
-/// A rule that cost 6% more than another gets half its weight. Following the best rule alone does
+/// A rule that cost 7% more than another gets half its weight. Following the best rule alone does
 /// worse: on rare shortfalls, the best so far is mostly the luckiest.
-const SHARPNESS: f64 = 12.0;
+const SHARPNESS: f64 = 10.0;
 const TICKS_BETWEEN_WEIGHINGS: u64 = (10 * MINUTE / TICK) as u64;
 /// Rules that weigh less are left out of the blend.
 const LEAST_WEIGHT: f64 = 0.002;
@@ -151,7 +151,8 @@ impl Contest {
         let least = self.entrants.iter().map(cost).fold(f64::MAX, f64::min);
         let weighed = self.entrants.iter().map(|entrant| {
             let merit = (least / cost(entrant)).powf(SHARPNESS * record.sqrt());
-            (entrant.rule, entrant.rule.prior(record) * merit / entrant.recent_cost.max(1.0))
+            let recent_merit = entrant.recent_cost.max(1.0).powi(-2);
+            (entrant.rule, entrant.rule.prior(record) * merit * recent_merit)
         });
         self.weighed = weighed.collect();
         let total = |rules: &[(Rule, f64)]| rules.iter().map(|(_, weight)| weight).sum::<f64>();

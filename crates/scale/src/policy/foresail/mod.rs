@@ -6,6 +6,7 @@ mod odds;
 mod planner;
 mod rules;
 
+use foresail_forecast::Quantiles;
 use foresail_series::{MINUTE, Time};
 use foresail_service::{TICK, whole_pods};
 
@@ -14,13 +15,13 @@ use self::odds::{Level, Odds};
 use self::planner::{Planner, Prospect};
 use self::rules::Blend;
 use super::{Context, Proposal, Proposer};
-use crate::{Reason, Scores, Settings};
+use crate::{Mode, Reason, Scores, Settings};
 
 /// Minutes past the start-up time will be forecast again before pods are asked for them. So this
 /// share of the doubt that they have beyond the start-up time's own is left out.
 const DOUBT_THAT_PASSES: f64 = 0.7;
-/// After the horizon, demand is taken to be as it has been forecast over about this long.
-const AFTERWARDS_MEMORY: i64 = 5 * MINUTE;
+/// After the horizon, demand is taken to be like the mean of the forecasts of about this long.
+const AFTERWARDS_MEMORY: i64 = 3 * MINUTE;
 const USUAL_COUNT_MEMORY: i64 = 60 * MINUTE;
 
 pub(super) struct Foresail {
@@ -53,12 +54,13 @@ impl Foresail {
     }
 
     /// What one change of the count is taken to cost, in pod-minutes. It grows with the service,
-    /// so that a large one does not chase every pod.
-    fn change_fee(&self) -> f64 {
-        0.5 + 0.085 * self.usual_count.unwrap_or_default()
+    /// so that a large one does not chase every pod. An HPA's window absorbs many of them.
+    fn change_fee(&self, mode: Mode) -> f64 {
+        let fee = 0.5 + 0.07 * self.usual_count.unwrap_or_default();
+        if mode == Mode::Direct { fee } else { fee / 3.0 }
     }
 
-    fn revise(&mut self, context: &Context, steps: &[foresail_forecast::Quantiles]) {
+    fn revise(&mut self, context: &Context, steps: &[Quantiles]) {
         let (outlook, now) = (context.outlook, context.seen.now);
         // The minute under way comes first. Pods asked for from now until the next one closes will
         // be ready in the lead minute at the latest.
@@ -79,7 +81,12 @@ impl Foresail {
         }
 
         let cap = rules::cap(&outlook.precedents, &at_lead);
-        self.contest.choose(context, &minutes[..lead + 2], cap, self.change_fee());
+        self.contest.choose(
+            context,
+            &minutes[..lead + 2],
+            cap,
+            self.change_fee(context.settings.mode),
+        );
         let blend = Blend::of(self.contest.weighed(), &outlook.precedents, cap);
         let call = |minutes: &[Odds]| {
             minutes[..=lead].iter().map(|odds| odds.at(self.break_even)).fold(0.0, f64::max)
@@ -90,9 +97,11 @@ impl Foresail {
 
         let since = self.revised.map_or(AFTERWARDS_MEMORY, |(_, then)| now - then);
         let share = (since as f64 / AFTERWARDS_MEMORY as f64).min(1.0);
+        let mean = minutes[1..].iter().zip(1..).fold(Odds::default(), |mean, (odds, count)| {
+            mean.towards(odds, 1.0 / f64::from(count))
+        });
         // Silence would fade it into subnormal numbers, which are slow.
-        let afterwards =
-            self.prospect.afterwards.towards(&minutes[lead], share).map(|rate| rate.max(1e-30));
+        let afterwards = self.prospect.afterwards.towards(&mean, share).map(|rate| rate.max(1e-30));
         self.prospect = Prospect { start: outlook.first_step - MINUTE, minutes, afterwards };
         self.revised = Some((outlook.revision, now));
         self.plan = None;
@@ -122,7 +131,12 @@ impl Foresail {
         {
             return Ok(plan);
         }
-        let replicas = self.planner.plan(context.seen.now, &self.prospect, pods, self.change_fee());
+        let replicas = self.planner.plan(
+            context.seen.now,
+            &self.prospect,
+            pods,
+            self.change_fee(context.settings.mode),
+        );
         let plan = Proposal { replicas, reason: self.reason(context, replicas) };
         self.plan = Some((plan, lead_step));
         Ok(plan)

@@ -14,6 +14,11 @@ use crate::Settings;
 const CHOICES: u32 = 24;
 /// How long the path's last count is taken to last.
 const LAST_MINUTES: f64 = 5.0;
+/// A path is planned as if no news would come, and these two correct for that. A pod that is
+/// stopped cannot be had back when news comes, so losses within the start-up time count more.
+const LOSS_BEYOND_REMEDY: f64 = 3.0;
+/// Losses after the horizon count less, since most will be seen coming.
+const LOSS_AFTERWARDS: f64 = 0.6;
 
 /// The demand that a plan is made for.
 #[derive(Default)]
@@ -64,18 +69,20 @@ impl Planner {
         let (counts, width) = (&self.counts, self.counts.len());
         let losses_in = |minute: usize| &self.losses[minute * width..][..width];
         let last = counts.iter().zip(losses_in(prospect.minutes.len()));
-        let mut costs: Vec<f64> =
-            last.map(|(&count, loss)| LAST_MINUTES * (f64::from(count) + loss)).collect();
+        let mut costs: Vec<f64> = last
+            .map(|(&count, loss)| LAST_MINUTES * (f64::from(count) + LOSS_AFTERWARDS * loss))
+            .collect();
         let mut scratch = vec![0.0; width];
         for stage in stages.iter().rev() {
             // Until a pod asked for now could be ready, only those already on their way can serve.
-            let serving = match stage.start < first_ready {
-                true => self.index_of(ready(stage.start)),
-                false => width - 1,
+            let (serving, weight) = match stage.start < first_ready {
+                true => (self.index_of(ready(stage.start)), LOSS_BEYOND_REMEDY),
+                false => (width - 1, 1.0),
             };
             let losses = losses_in(stage.minute);
             for (index, cost) in costs.iter_mut().enumerate() {
-                *cost += stage.minutes * (f64::from(counts[index]) + losses[index.min(serving)]);
+                let loss = weight * losses[index.min(serving)];
+                *cost += stage.minutes * (f64::from(counts[index]) + loss);
             }
             if stage.start > now {
                 // A rise that the next decision would be too late for must be asked for in this one.
