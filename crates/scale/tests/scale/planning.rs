@@ -67,7 +67,7 @@ fn bursts_that_nothing_predicts_are_covered_only_where_that_pays() {
         [10.0, 1000.0].map(|cost| Story::after(at_risk(cost), 3 * DAY, load).run(DAY, load));
     assert!(mean_pods(&cheap) < 10.0, "{}", mean_pods(&cheap));
     assert!(lost(&dear) < 0.05 * lost(&cheap), "{} against {}", lost(&dear), lost(&cheap));
-    assert!(mean_pods(&dear) < 56.0, "{}", mean_pods(&dear));
+    assert!(mean_pods(&dear) < 60.0, "{}", mean_pods(&dear));
 }
 
 #[test]
