@@ -1,13 +1,15 @@
-"""Writes what PyTorch computes on small random examples, for the forecast crate's tests."""
+"""Writes what PyTorch and statsmodels compute on small random examples, for the forecast crate's tests."""
 
 import json
 import random
 from pathlib import Path
 
+import statsmodels
 import torch
 from networks import CLOCK, FEATURES, NETWORKS, Batch
+from statsmodels.tsa.ar_model import AutoReg
 
-TARGET = Path(__file__).parents[2] / "crates/forecast/tests/forecast/learned/pytorch.json"
+TESTS = Path(__file__).parents[2] / "crates/forecast/tests/forecast"
 LANES = 16
 # An odd number of units reaches the kernels' remainders.
 UNITS, PAST, AHEAD = 5, 3, 3
@@ -38,7 +40,7 @@ def results(name: str, batch: Batch, noise: torch.Tensor) -> dict[str, list[floa
     }
 
 
-def main() -> None:
+def networks() -> dict[str, object]:
     random.seed(1)
     examples: list[dict[str, object]] = [
         {
@@ -51,7 +53,7 @@ def main() -> None:
     ]
     noise = [numbers(LANES, 2) for _ in range(AHEAD * PAST)]
     draws = torch.tensor(noise).view(AHEAD, PAST, LANES).transpose(1, 2)
-    stored = {
+    return {
         "made by": f"benches/training/reference.py with PyTorch {torch.__version__}",
         "shape": {"units": UNITS, "past": PAST, "ahead": AHEAD},
         "rate": RATE,
@@ -59,9 +61,25 @@ def main() -> None:
         "noise": noise,
         **{name: results(name, Batch.of(examples), draws) for name in NETWORKS},
     }
+
+
+def autoregressions() -> dict[str, object]:
+    random.seed(1)
+    values = [100.0, 100.0]
+    for noise in numbers(118, 10):
+        values.append(round(30 + 1.1 * values[-1] - 0.4 * values[-2] + noise, 1))
+    return {
+        "made by": f"benches/training/reference.py with statsmodels {statsmodels.__version__}",
+        "values": values,
+        "coefficients": [AutoReg(values, lags=order).fit().params.round(8).tolist() for order in (1, 4, 32)],
+    }
+
+
+def write(file: Path, stored: dict[str, object]) -> None:
     lines = (f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in stored.items())
-    TARGET.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    main()
+    write(TESTS / "learned/pytorch.json", networks())
+    write(TESTS / "league/statsmodels.json", autoregressions())

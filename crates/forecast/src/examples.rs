@@ -1,4 +1,4 @@
-//! Past evidence with its errors, for models that train in jobs.
+//! Past evidence with its outcomes, for models that train in jobs.
 
 use std::collections::VecDeque;
 
@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::errors::ErrorQuantiles;
 use crate::evidence::FEATURES;
+use crate::targets::{Aim, DENSE_MINUTES};
 use crate::{Evidence, Ladder, LeagueSettings};
 
 /// About two weeks of them.
@@ -17,7 +18,7 @@ pub(crate) struct Example {
     /// The upper half of each float's bits: three digits are enough.
     features: [u16; FEATURES],
     pub target: usize,
-    pub error: f32,
+    pub outcome: f32,
 }
 
 impl Example {
@@ -33,69 +34,100 @@ pub(crate) fn rounded(features: &[f32; FEATURES]) -> [f32; FEATURES] {
     features.map(|feature| f32::from_bits(feature.to_bits() & 0xffff_0000))
 }
 
-/// A sample of the evidence, and for each target the quantiles that a model starts from.
-pub(crate) struct Examples {
-    kept: VecDeque<Example>,
-    errors: Vec<ErrorQuantiles>,
-    rng: Xoshiro256PlusPlus,
-    /// Minutes whose outcome was seen.
-    minutes: usize,
-}
-
 /// What a job takes with it.
 pub(crate) struct Lesson {
     pub examples: Vec<Example>,
-    /// For each target.
+    /// For each target, the quantiles that a model starts from.
     pub starts: Vec<Ladder>,
     pub rng: Xoshiro256PlusPlus,
 }
 
+/// A sample of the recent examples.
+pub(crate) struct Examples {
+    kept: VecDeque<Example>,
+    targets: usize,
+    rng: Xoshiro256PlusPlus,
+    minutes: usize,
+}
+
 impl Examples {
-    pub(crate) fn new(settings: &LeagueSettings) -> Self {
+    pub(crate) fn new(targets: usize, seed: u64) -> Self {
         Self {
             kept: VecDeque::new(),
-            errors: vec![ErrorQuantiles::default(); settings.targets().learned().len()],
-            rng: Xoshiro256PlusPlus::seed_from_u64(settings.seed),
+            targets,
+            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
             minutes: 0,
         }
     }
 
-    pub(crate) fn add(&mut self, evidence: &Evidence, error: f32) {
+    pub(crate) fn offer(&mut self, evidence: &Evidence, features: &[f32; FEATURES], outcome: f32) {
         let target = evidence.aim.target;
-        self.errors[target].add(error, evidence.stake);
         self.minutes += usize::from(target == 0);
         // The targets of one minute tell much the same story, so a few of them will do: more
-        // often those with much at stake, and the peak, which has no neighbours to learn from.
-        let importance = evidence.stake.sqrt();
-        let share = if evidence.aim.peak { 0.6 } else { 2.0 / self.errors.len() as f32 };
-        let chance = (share * importance).min(1.0);
-        if self.rng.random::<f32>() < chance {
+        // often those with much at stake, and those with no close neighbours to learn from.
+        let share = match evidence.aim {
+            Aim { peak: true, .. } => 0.6,
+            Aim { lead: ..=DENSE_MINUTES, .. } => 2.0 / self.targets as f32,
+            _ => 5.0 / self.targets as f32,
+        };
+        if self.rng.random::<f32>() < share * evidence.stake.sqrt() {
             if self.kept.len() == KEPT {
                 self.kept.pop_front();
             }
-            let features = evidence.features.map(|feature| (feature.to_bits() >> 16) as u16);
-            self.kept.push_back(Example { features, target, error });
+            let features = features.map(|feature| (feature.to_bits() >> 16) as u16);
+            self.kept.push_back(Example { features, target, outcome });
         }
     }
 
+    /// Those whose outcome was offered.
     pub(crate) fn minutes(&self) -> usize {
         self.minutes
     }
 
-    pub(crate) fn start(&self, evidence: &Evidence) -> Ladder {
-        *self.errors[evidence.aim.target].quantiles()
-    }
-
     /// Nothing while there is no example.
-    pub(crate) fn lesson(&mut self) -> Option<Lesson> {
-        (!self.kept.is_empty()).then(|| Lesson {
-            examples: self.kept.iter().copied().collect(),
-            starts: self.errors.iter().map(|errors| *errors.quantiles()).collect(),
-            rng: Xoshiro256PlusPlus::seed_from_u64(self.rng.random()),
-        })
+    pub(crate) fn lesson(&mut self, starts: Vec<Ladder>) -> Option<Lesson> {
+        let examples: Vec<_> = self.kept.iter().copied().collect();
+        (!examples.is_empty()).then(|| Lesson { examples, starts, rng: self.rng.fork() })
     }
 
     pub(crate) fn memory(&self) -> usize {
-        self.kept.capacity() * size_of::<Example>() + size_of_val(&self.errors[..])
+        self.kept.capacity() * size_of::<Example>()
+    }
+}
+
+/// Examples of the regressions' errors, with the quantiles of all those of each target.
+pub(crate) struct Errors {
+    examples: Examples,
+    quantiles: Vec<ErrorQuantiles>,
+}
+
+impl Errors {
+    pub(crate) fn new(settings: &LeagueSettings) -> Self {
+        let targets = settings.targets().learned().len();
+        Self {
+            examples: Examples::new(targets, settings.seed),
+            quantiles: vec![ErrorQuantiles::default(); targets],
+        }
+    }
+
+    pub(crate) fn add(&mut self, evidence: &Evidence, error: f32) {
+        self.quantiles[evidence.aim.target].add(error, evidence.stake);
+        self.examples.offer(evidence, &evidence.features, error);
+    }
+
+    pub(crate) fn minutes(&self) -> usize {
+        self.examples.minutes
+    }
+
+    pub(crate) fn start(&self, evidence: &Evidence) -> Ladder {
+        *self.quantiles[evidence.aim.target].quantiles()
+    }
+
+    pub(crate) fn lesson(&mut self) -> Option<Lesson> {
+        self.examples.lesson(self.quantiles.iter().map(|errors| *errors.quantiles()).collect())
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.examples.memory() + size_of_val(&self.quantiles[..])
     }
 }

@@ -1,6 +1,6 @@
 //! Every model by name. A new one needs its own file and one line here.
 
-use crate::boosted::Boosted;
+use crate::boosted::{Boosted, Direct};
 use crate::classic::{Autoregression, LastValue, Seasonal};
 use crate::cycles::Cycles;
 use crate::neural::{Lstm, Seq2seq};
@@ -15,6 +15,7 @@ const MODELS: &[Model] = &[
     Model { name: "ar", tier: Tier::Cheap, new: |_| Box::new(Autoregression::new()) },
     Model { name: "cycles", tier: Tier::Cheap, new: |settings| Box::new(Cycles::new(settings)) },
     Model { name: "boosted", tier: Tier::Trained, new: |s| Box::new(Boosted::new(s)) },
+    Model { name: "direct", tier: Tier::Trained, new: |s| Box::new(Direct::new(s)) },
     Model { name: "perceptron", tier: Tier::Trained, new: |s| Box::new(Perceptron::new(s)) },
     Model { name: "lstm", tier: Tier::Costly, new: |s| Box::new(Lstm::new(s.seed)) },
     Model { name: "seq2seq", tier: Tier::Costly, new: |s| Box::new(Seq2seq::new(s.seed)) },
@@ -37,6 +38,20 @@ pub enum Roster {
     Full,
     /// These and no others. None is ever retired.
     Only(Vec<String>),
+}
+
+impl Roster {
+    pub fn names(&self) -> Vec<&'static str> {
+        self.models().map(|model| model.name).collect()
+    }
+
+    fn models(&self) -> impl Iterator<Item = &'static Model> {
+        MODELS.iter().filter(move |model| match self {
+            Self::Cheap => model.tier == Tier::Cheap,
+            Self::Full => model.tier <= Tier::Costly,
+            Self::Only(names) => names.iter().any(|name| name == model.name),
+        })
+    }
 }
 
 struct Model {
@@ -76,14 +91,9 @@ pub(crate) fn enrol(settings: &LeagueSettings) -> Result<Vec<Entrant>, BadSettin
             return Err(BadSettings::NoModels);
         }
     }
-    let takes_part = |model: &&Model| match &settings.roster {
-        Roster::Cheap => model.tier == Tier::Cheap,
-        Roster::Full => model.tier <= Tier::Costly,
-        Roster::Only(names) => names.iter().any(|name| name == model.name),
-    };
     let entrant = |model: &Model| Entrant {
         model: (model.new)(settings),
         on_trial: model.tier == Tier::Costly && settings.roster == Roster::Full,
     };
-    Ok(MODELS.iter().filter(takes_part).map(entrant).collect())
+    Ok(settings.roster.models().map(entrant).collect())
 }

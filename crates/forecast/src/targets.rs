@@ -1,7 +1,7 @@
 //! What is forecast and learned: some of the minutes ahead, and the peak.
 
-/// Every minute this near is learned by itself. Further ones share with a later minute.
-const DENSE_MINUTES: usize = 12;
+/// Every minute this near is learned by itself. Further ones go by the learned minutes around them.
+pub(crate) const DENSE_MINUTES: usize = 12;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Targets {
@@ -11,10 +11,12 @@ pub(crate) struct Targets {
 }
 
 /// One thing to forecast.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Aim {
     /// The learned target whose weights and errors it goes by.
     pub target: usize,
+    /// From 0 to 1: how far it lies from that target towards the one before.
+    pub nearness: f32,
     /// Minutes until its outcome is known.
     pub lead: usize,
     /// The highest of the minutes up to the lead, instead of that minute alone.
@@ -29,9 +31,13 @@ impl Targets {
             _ => Some((lead * 3 / 2).min(horizon)),
         };
         let leads: Vec<_> = std::iter::successors(Some(1), next).collect();
-        let step = |lead| Aim { target: leads.partition_point(|&l| l < lead), lead, peak: false };
+        let step = |lead| {
+            let target = leads.partition_point(|&learned| learned < lead);
+            let gap = leads[target] - leads[..target].last().unwrap_or(&0);
+            Aim { target, nearness: (leads[target] - lead) as f32 / gap as f32, lead, peak: false }
+        };
         let aims = (leads.iter().copied().map(step))
-            .chain([Aim { target: leads.len(), lead: peak_minutes, peak: true }])
+            .chain([Aim { target: leads.len(), nearness: 0.0, lead: peak_minutes, peak: true }])
             .chain((1..=horizon).filter(|lead| !leads.contains(lead)).map(step))
             .collect();
         Self { aims, learned: leads.len() + 1 }
@@ -58,6 +64,11 @@ mod tests {
         let leads: Vec<_> = targets.learned().iter().map(|aim| aim.lead).collect();
         assert_eq!(leads[10..], [11, 12, 18, 27, 30, 3]);
         assert_eq!(targets.all().len(), 31);
-        assert!(targets.all().contains(&Aim { target: 13, lead: 19, peak: false }));
+        assert!(targets.all().contains(&Aim {
+            target: 13,
+            nearness: 8.0 / 9.0,
+            lead: 19,
+            peak: false
+        }));
     }
 }

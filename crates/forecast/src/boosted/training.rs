@@ -16,12 +16,12 @@ const BINS: usize = 64;
 const TRIED: usize = 16;
 /// Examples that one tree is grown on, at most.
 const BAG: usize = 12_000;
-const LEAST_EXAMPLES: f32 = 20.0;
+const LEAST_EXAMPLES: f32 = 40.0;
 /// Each side of a fork is shrunk as if it also held this many examples that need no move.
 const PRIOR_EXAMPLES: f32 = 50.0;
 /// About what the best fork gains on noise.
 const LEAST_GAIN: f32 = 12.0;
-/// In spreads.
+/// In usual errors.
 const LARGEST_EXCESS: f32 = 20.0;
 
 /// A count, then the gradients of the body, the shoulder and the tail.
@@ -37,7 +37,7 @@ pub(super) struct Boosting {
 /// An example while the forest grows.
 struct Row {
     bins: [u8; FEATURES],
-    error: f32,
+    outcome: f32,
     forecast: Ladder,
 }
 
@@ -62,7 +62,7 @@ impl Training for Boosting {
             let features = example.features();
             let bin = |f: usize| edges[f].partition_point(|&edge| edge <= features[f]) as u8;
             let forecast = self.lesson.starts[example.target];
-            Row { bins: array::from_fn(bin), error: example.error, forecast }
+            Row { bins: array::from_fn(bin), outcome: example.outcome, forecast }
         };
         let mut rows: Vec<_> = self.lesson.examples.iter().map(row).collect();
         let mut order: [usize; FEATURES] = array::from_fn(|feature| feature);
@@ -114,7 +114,7 @@ impl Boosting {
         let drawn = (0..rows.len() / stride).map(|group| {
             let index = group * stride + self.lesson.rng.random_range(0..stride);
             let row = &rows[index];
-            let slopes = slopes(&row.forecast, row.error);
+            let slopes = slopes(&row.forecast, row.outcome);
             let g: Ladder = array::from_fn(|rung| slopes[rung] * scale[rung]);
             Drawn {
                 row: index as u32,
@@ -196,7 +196,7 @@ fn leaves(bag: &[Drawn], rows: &[Row], pace: f32) -> [Ladder; LEAVES] {
     let (mut passes, mut excess) = ([[0.0; RUNGS]; LEAVES], [[0.0; RUNGS]; LEAVES]);
     for drawn in bag {
         let (leaf, row) = (usize::from(drawn.node), &rows[drawn.row as usize]);
-        let over = row.forecast.map(|forecast| (row.error - forecast).clamp(0.0, LARGEST_EXCESS));
+        let over = row.forecast.map(|forecast| (row.outcome - forecast).clamp(0.0, LARGEST_EXCESS));
         counts[leaf] += 1.0;
         passes[leaf] = array::from_fn(|r| passes[leaf][r] + f32::from(u8::from(over[r] > 0.0)));
         excess[leaf] = array::from_fn(|r| excess[leaf][r] + over[r]);

@@ -1,7 +1,7 @@
 use crate::evidence::FEATURES;
 use crate::ladder::{Ladder, RUNGS};
 
-pub(super) const DEPTH: usize = 4;
+pub(super) const DEPTH: usize = 5;
 pub(super) const LEAVES: usize = 1 << DEPTH;
 const FORKS: usize = LEAVES - 1;
 

@@ -21,10 +21,14 @@ impl DayShifts {
         let today = calendar.local(now);
         let days: Vec<_> =
             earlier_days(calendar, now).take_while(|day| day.minutes_back < trail.len()).collect();
-        Self(DAY_SETS.map(|(likeness, most)| {
+        let [any, kind, weekday]: [Vec<_>; 3] = DAY_SETS.map(|(likeness, most)| {
             let alike = days.iter().filter(|day| likeness.holds(today, day.local));
             alike.map(|day| day.minutes_back).take(most).collect()
-        }))
+        });
+        // The regressions have split their weight between these two, so on the first weekend
+        // one must stand in for the other.
+        let kind = if kind.is_empty() { any.clone() } else { kind };
+        Self([any, kind, weekday])
     }
 }
 
@@ -66,9 +70,18 @@ impl Echo {
         let first = lead.div_ceil(period);
         Self::of((first..first + PERIOD_REPEATS).map(|repeat| {
             let (from, to) = (trail.ago(repeat * period), trail.ago(repeat * period - lead).root);
-            [from.root, from.quick, from.steady, from.slow].map(|from| to - from)
+            let scale = scale_from(from, trail);
+            [from.root, from.quick, from.steady, from.slow].map(|root| (to - root) * scale)
         }))
     }
+}
+
+/// What brings the moves that followed `then` to the size of today's load.
+#[inline]
+fn scale_from(then: &Mark, trail: &Trail) -> f32 {
+    let now = &trail.state().levels;
+    let cushion = 0.3 * now[7] + f32::MIN_POSITIVE;
+    ((now[5] + cushion) / (then.slow + cushion)).min(1.5)
 }
 
 /// The starting points on the earlier days of each set.
@@ -82,22 +95,19 @@ struct Start {
     mark: Mark,
     smooth: f32,
     wide: f32,
-    /// Brings that day's moves to the size of today's.
     scale: f32,
 }
 
 impl<'a> Days<'a> {
     pub(super) fn new(trail: &'a Trail, shifts: &DayShifts) -> Self {
-        let now = trail.state().levels;
         let start = |&back: &usize| {
             let mark = *trail.ago(back);
-            let cushion = 0.3 * now[7] + f32::MIN_POSITIVE;
             Start {
                 back,
                 mark,
                 smooth: trail.ago(back.wrapping_sub(SMOOTH_REACH)).smooth,
                 wide: trail.ago(back.wrapping_sub(WIDE_REACH)).wide,
-                scale: ((now[5] + cushion) / (mark.slow + cushion)).min(1.5),
+                scale: scale_from(&mark, trail),
             }
         };
         Self { trail, starts: shifts.0.each_ref().map(|set| set.iter().map(start).collect()) }

@@ -40,12 +40,14 @@ pub struct Evidence {
     pub(crate) centre: f32,
     /// The expected size of the centre's error. Never zero.
     pub(crate) spread: f32,
+    /// The recent level of √rate, from which the centre is a move.
+    pub(crate) base: f32,
     pub(crate) features: [f32; FEATURES],
+    pub(crate) plain_features: [f32; FEATURES],
     /// How much an error of one spread costs now, against the usual.
     pub(crate) stake: f32,
     /// Made during a gap, so its error says little of others.
     stale: bool,
-    base: f32,
     scale: f32,
     centre_row: [f32; CENTRE_COLUMNS],
     spread_row: [f32; SPREAD_COLUMNS],
@@ -128,7 +130,13 @@ impl Analyst {
             if aim.lead <= peak_minutes {
                 highest = Some(highest.map_or(outlook, |highest| highest.max(&outlook)));
             }
-            target.weigh(aim, &origin, &outlook, &sizes)
+            target.weigh(
+                aim,
+                &self.targets[aim.target.saturating_sub(1)],
+                &origin,
+                &outlook,
+                &sizes,
+            )
         });
         evidence.collect()
     }
@@ -141,10 +149,13 @@ impl Analyst {
         let root = rate.sqrt();
         // Huber's weights: a surge that nothing foretold must not bend the centre.
         let weight = (HUBER_SPREADS / error.abs()).min(1.0) * stake;
-        target.centre.add(&evidence.centre_row, root - base, weight.sqrt() / spread);
-        let size = error.abs().min(LARGEST_SPREADS) * spread;
-        target.spread.add(&evidence.spread_row, size - scale, stake.powf(0.4) / spread);
-        target.habits.add(history.local_ahead(0), root - centre, root - base, scale);
+        let local = history.local_ahead(0);
+        if !local.holiday {
+            target.centre.add(&evidence.centre_row, root - base, weight.sqrt() / spread);
+            let size = error.abs().min(LARGEST_SPREADS) * spread;
+            target.spread.add(&evidence.spread_row, size - scale, stake.powf(0.4) / spread);
+        }
+        target.habits.add(local, root - centre, root - base, scale);
     }
 
     /// Takes the newest minute, and the evidence that was gathered with it.
@@ -174,11 +185,22 @@ impl Analyst {
 }
 
 impl Regressions {
-    fn weigh(&self, aim: Aim, origin: &Origin, outlook: &Outlook, sizes: &Sizes) -> Evidence {
+    fn weigh(
+        &self,
+        aim: Aim,
+        nearer: &Self,
+        origin: &Origin,
+        outlook: &Outlook,
+        sizes: &Sizes,
+    ) -> Evidence {
         let (state, scale) = (origin.state, sizes.scale);
         let base = state.base();
         let centre_row = origin.centre_row(outlook, scale);
-        let centre = (base + self.centre.predict(&centre_row)).max(0.0);
+        let mut moved = self.centre.predict(&centre_row);
+        if aim.nearness > 0.0 {
+            moved += aim.nearness * (nearer.centre.predict(&centre_row) - moved);
+        }
+        let centre = (base + moved).max(0.0);
         let spread_row = origin.spread_row(outlook, sizes, centre);
         let spread = (scale + self.spread.predict(&spread_row)).max(0.5 * scale);
         // In a gap, the aim is further from the last known minute than it seems.
@@ -194,6 +216,7 @@ impl Regressions {
             stake: stake.clamp(0.05, 20.0),
             stale: state.stale > 0,
             base,
+            plain_features: origin.plain_features(aim, outlook),
             scale,
             centre_row,
             spread_row,

@@ -53,7 +53,9 @@ impl<const N: usize> Ridge<N> {
     }
 
     fn absorb(&mut self) {
-        let keep = 1.0 - BATCH as f64 / self.memory;
+        // The first rows had no earlier days to read, so a young regression forgets faster.
+        let memory = self.memory.min(0.7 * (self.rows + 1440) as f64);
+        let keep = 1.0 - BATCH as f64 / memory;
         for (index, column) in self.columns.iter().enumerate() {
             let moment = &mut self.moments[index];
             *moment = *moment * keep + f64::from(dot(column, &self.outcomes));

@@ -23,8 +23,9 @@ pub(super) struct Origin<'a> {
     standing: [Echo; 3],
     /// From the base.
     lags: [f32; LAGS],
-    /// The highest √rate of the last 10 and 60 minutes, and the lowest of the last 10.
-    extremes: [f32; 3],
+    /// The highest √rate of the last 10 and 60 minutes, the lowest of the last 10, and the highest
+    /// of the last 180.
+    extremes: [f32; 4],
 }
 
 /// What earlier cycles say of one aim.
@@ -74,7 +75,12 @@ impl<'a> Origin<'a> {
             standing: days.standing(),
             days,
             lags: std::array::from_fn(|ago| root(ago).unwrap_or(state.root) - state.base()),
-            extremes: [highest(10), highest(60), roots(10).fold(state.root, f32::min)],
+            extremes: [
+                highest(10),
+                highest(60),
+                roots(10).fold(state.root, f32::min),
+                highest(180),
+            ],
         }
     }
 
@@ -129,6 +135,28 @@ impl<'a> Origin<'a> {
             (centre - root).abs(), (centre - levels[2]).abs(),
             above(&outlook.periods[0]), above(&outlook.periods[1]), above(&outlook.periods[2]),
             above(&outlook.days[0]),
+        ]
+    }
+
+    /// The situation as it is, in √rate and by the clock.
+    #[rustfmt::skip]
+    pub(super) fn plain_features(&self, aim: Aim, outlook: &Outlook) -> [f32; FEATURES] {
+        let State { levels, surprises, .. } = *self.state;
+        let base = self.state.base();
+        let (levels, extremes) = (levels.map(|level| level - base), self.extremes.map(|root| root - base));
+        let [short, hour, long] = outlook.periods;
+        let [day, kind, week] = outlook.days;
+        let standing = self.standing[0].usual[0];
+        [
+            if aim.peak { 0.0 } else { aim.lead as f32 }, (outlook.minute_of_day % 60) as f32,
+            outlook.minute_of_day as f32 - 720.0, if self.local.holiday { 6.0 } else { self.local.weekday as f32 },
+            base, self.lags[0], self.lags[1], self.lags[2],
+            levels[2], levels[4], levels[5], levels[6],
+            extremes[0], extremes[1], extremes[2], extremes[3],
+            surprises[1], surprises[2], surprises[3],
+            short.usual[1], hour.usual[1], hour.highest[1], long.usual[1],
+            day.usual[1], day.highest[1], day.usual[2], standing, standing + day.usual[2],
+            kind.usual[2], week.usual[1], outlook.drift, outlook.usual_errors[3],
         ]
     }
 

@@ -1,6 +1,7 @@
 //! Adaptive conformal calibration: each rung moves until it is passed as often as it says.
 
 use std::array;
+use std::collections::VecDeque;
 
 use crate::Ladder;
 use crate::ladder::{LEVELS, MEDIAN, RUNGS};
@@ -8,17 +9,40 @@ use crate::ladder::{LEVELS, MEDIAN, RUNGS};
 /// The rung at p90, whose distance from the median is the least unit of a move.
 const SHOULDER: usize = 3;
 /// The move for one standard deviation of a miss, one minute ahead.
-const PACE: f32 = 0.002;
+const PACE: f32 = 0.0012;
+/// How much faster the busy hours learn, being few.
+const BUSY_PACE: Ladder = [0.5, 0.5, 3.0, 3.0, 3.0, 3.0, 3.0, 3.0, 3.0];
+/// The share of its usual misses that a rung aims for in busy hours. A surge makes an hour busy
+/// before any forecast says so, and those misses must be made up for.
+const BUSY_MISSES: Ladder = [1.0, 1.0, 0.8, 0.8, 0.8, 0.4, 0.4, 0.4, 0.4];
+/// The least correction in busy hours from `SLOW_LEAD` minutes ahead, where a run of misses is
+/// over before the first of them is known.
+const BUSY_MARGIN: Ladder = [0.0, 0.0, 0.1, 0.18, 0.25, 0.4, 0.4, 0.4, 0.4];
+const SLOW_LEAD: f32 = 30.0;
 
 /// The corrections for one target, in distances from the median.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Calibration {
+    pace: f32,
     always: Ladder,
     /// Added in full in the busiest hours, where a miss costs most.
     busy: Ladder,
+    least_busy: Ladder,
 }
 
 impl Calibration {
+    pub(super) fn new(lead: usize) -> Self {
+        let lead = lead as f32;
+        let busy = BUSY_MARGIN.map(|margin| margin * (lead / SLOW_LEAD).min(1.0).powi(2));
+        Self {
+            // Misses far ahead come in runs, which are one piece of news.
+            pace: PACE / lead.powf(0.3) / (lead / SLOW_LEAD).max(1.0).sqrt(),
+            always: [0.0; RUNGS],
+            busy,
+            least_busy: array::from_fn(|rung| if rung > MEDIAN { busy[rung] } else { -0.5 }),
+        }
+    }
+
     /// `busy` runs from 0 to 1.
     pub(super) fn apply(&self, ladder: &Ladder, busy: f32) -> Ladder {
         let least = (ladder[SHOULDER] - ladder[MEDIAN]).abs();
@@ -32,18 +56,17 @@ impl Calibration {
     }
 
     /// Learns that `rate` came where `calibrated` had been forecast.
-    pub(super) fn learn(&mut self, calibrated: &Ladder, busy: f32, rate: f32, lead: usize) {
-        // Misses far ahead come in runs, which are one piece of news.
-        let pace = PACE / (lead as f32).sqrt().sqrt();
+    pub(super) fn learn(&mut self, calibrated: &Ladder, busy: f32, rate: f32) {
         for rung in 0..RUNGS {
             // A rung at zero cannot be lowered, and silence must not wind it down.
             if rate == 0.0 && calibrated[rung] == 0.0 {
                 continue;
             }
-            let miss = f32::from(u8::from(rate > calibrated[rung])) - (1.0 - LEVELS[rung]);
-            let step = pace * miss / (LEVELS[rung] * (1.0 - LEVELS[rung])).max(0.03).sqrt();
-            self.always[rung] = (self.always[rung] + step).clamp(-0.5, 2.0);
-            self.busy[rung] = (self.busy[rung] + busy * step).clamp(-0.5, 2.0);
+            let (missed, usual) = (f32::from(rate > calibrated[rung]), 1.0 - LEVELS[rung]);
+            let pace = self.pace / (LEVELS[rung] * usual).max(0.03).sqrt();
+            self.always[rung] = (self.always[rung] + pace * (missed - usual)).clamp(-0.5, 2.0);
+            let step = busy * BUSY_PACE[rung] * pace * (missed - BUSY_MISSES[rung] * usual);
+            self.busy[rung] = (self.busy[rung] + step).clamp(self.least_busy[rung], 2.0);
         }
     }
 }
@@ -52,7 +75,7 @@ impl Calibration {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Busyness {
     /// One rate of each ten minutes, in the order they came.
-    samples: std::collections::VecDeque<f32>,
+    samples: VecDeque<f32>,
     minutes: usize,
     /// Where busy begins and where it is complete.
     ramp: Option<(f32, f32)>,
@@ -71,7 +94,7 @@ impl Busyness {
             let mut percentile = |percent: usize| {
                 *samples.select_nth_unstable_by(count * percent / 100, f32::total_cmp).1
             };
-            self.ramp = Some((percentile(75), percentile(90)));
+            self.ramp = Some((percentile(65), percentile(87)));
         }
     }
 

@@ -26,9 +26,10 @@ impl Call {
     /// Keeps the tail near the `highest` rate seen, or near its own median if that breaks records.
     ///
     /// A burst out of silence is an error of hundreds of spreads. So many spreads in the middle
-    /// of the next burst would be a rate that the service has never come near.
+    /// of the next burst would be a rate that the service has never come near. And an
+    /// autoregression may explode over a long horizon.
     pub(super) fn cap(&mut self, highest: f32) {
-        let ceiling = (1.1 * highest).max(2.0 * self.rates[MEDIAN]);
+        let ceiling = (2.0 * self.rates[MEDIAN]).clamp(1.1 * highest, 4.0 * highest);
         self.rates = self.rates.map(|rate| if rate > ceiling { ceiling } else { rate });
     }
 }

@@ -73,7 +73,7 @@ impl League {
         settings.check()?;
         let targets = settings.targets();
         Ok(Self {
-            panel: Panel::new(roster::enrol(&settings)?, targets.learned().len(), settings.combine),
+            panel: Panel::new(roster::enrol(&settings)?, targets.learned(), settings.combine),
             targets,
             history: History::new(start, settings.calendar),
             rounds: vec![Round::default(); settings.horizon].into(),
@@ -114,7 +114,7 @@ impl League {
     }
 
     fn close(&mut self, rate: Option<f64>) {
-        self.history.push(rate);
+        self.history.push(rate.and_then(usable).map(|rate| self.panel.believed(rate)));
         let (history, learned) = (&self.history, self.targets.learned());
         let mut round = match self.provisional.take() {
             Some((rate, round)) if history.ago(0) == Some(f64::from(rate)) => round,
@@ -143,7 +143,9 @@ impl League {
         }
         let (aims, replayed);
         aims = self.targets.all();
-        let round = if let Some(rate) = under_way.and_then(usable).map(|rate| rate as f32) {
+        let round = if let Some(rate) =
+            under_way.and_then(usable).map(|rate| self.panel.believed(rate) as f32)
+        {
             if self.provisional.as_ref().is_none_or(|(seen, _)| *seen != rate) {
                 let play = |history: &History| self.panel.play(history, self.rounds.front(), aims);
                 self.provisional = Some((rate, self.history.with_provisional(rate, play)));
@@ -204,6 +206,12 @@ impl League {
     ) -> Result<(), BadParameter> {
         let entry = self.panel.entries.iter_mut().find(|entry| entry.model.name() == model);
         entry.ok_or_else(|| BadParameter::NoModel(model.into()))?.model.set_parameter(name, value)
+    }
+
+    /// Bytes that the models and their evidence hold.
+    pub fn memory(&self) -> usize {
+        let evidence = self.panel.analyst.as_ref().map_or(0, |analyst| analyst.memory());
+        evidence + self.panel.entries.iter().map(|entry| entry.memory()).sum::<usize>()
     }
 
     pub fn standings(&self) -> Vec<Standing> {

@@ -13,6 +13,8 @@ use crate::{Evidence, History, Ladder};
 /// HPA+ lets the HPA lead when no model's relative difference is this good.
 const TRUSTED_DIFFERENCE: f32 = 0.3;
 const HIGHEST_MEMORY_MINUTES: f32 = 14.0 * 1440.0;
+/// The most that one minute may multiply the highest rate by.
+const LARGEST_LEAP: f32 = 10.0;
 
 /// Everything that was said at one minute. Each list follows the aims, or is empty.
 #[derive(Clone, Debug, Default)]
@@ -62,6 +64,8 @@ pub(super) struct Panel {
     combine: Combine,
     /// For each target.
     blends: Vec<Blend>,
+    /// The blends to go back to when a holiday is over.
+    before_holiday: Option<Vec<Blend>>,
     calibrations: Vec<Calibration>,
     busyness: Busyness,
     /// The highest rate so far, slowly fading.
@@ -69,17 +73,25 @@ pub(super) struct Panel {
 }
 
 impl Panel {
-    pub(super) fn new(models: Vec<Entrant>, targets: usize, combine: Combine) -> Self {
+    pub(super) fn new(models: Vec<Entrant>, aims: &[Aim], combine: Combine) -> Self {
+        let targets = aims.len();
         let evidence_is_read = models.iter().any(|entrant| entrant.model.reads_evidence());
         Self {
             analyst: evidence_is_read.then(|| Analyst::new(targets)),
             combine,
-            blends: vec![Blend::new(models.len()); targets],
-            calibrations: vec![Calibration::default(); targets],
+            blends: aims.iter().map(|aim| Blend::new(models.len(), aim.lead)).collect(),
+            before_holiday: None,
+            calibrations: aims.iter().map(|aim| Calibration::new(aim.lead)).collect(),
             busyness: Busyness::default(),
             highest: 0.0,
             entries: models.into_iter().map(|model| Entry::new(model, targets)).collect(),
         }
+    }
+
+    /// The rate, cut to a bounded leap above the highest. A true surge is followed within minutes,
+    /// and a counter's glitch does not stay in every model for weeks.
+    pub(super) fn believed(&self, rate: f64) -> f64 {
+        if self.highest > 0.0 { rate.min(f64::from(LARGEST_LEAP * self.highest)) } else { rate }
     }
 
     /// Forecasts the aims. `previous` is the round of the minute before, if the newest minute of
@@ -111,7 +123,8 @@ impl Panel {
         });
         round.verdicts = (aims.iter().enumerate())
             .map(|(index, aim)| {
-                let blended = self.blends[aim.target].mix(round.ladders(index));
+                let nearer = &self.blends[aim.target - usize::from(aim.nearness > 0.0)];
+                let blended = self.blends[aim.target].mix(nearer, round.ladders(index));
                 let chosen = match self.combine {
                     Combine::Leader => &round.calls[leader][index].rates,
                     Combine::Blend => &blended,
@@ -147,7 +160,7 @@ impl Panel {
         }
         if let Some(verdict) = round.verdicts.get(target) {
             self.blends[target].learn(round.ladders(target), &verdict.blended, rate);
-            self.calibrations[target].learn(&verdict.calibrated, verdict.busy, rate, aim.lead);
+            self.calibrations[target].learn(&verdict.calibrated, verdict.busy, rate);
         }
     }
 
@@ -155,6 +168,11 @@ impl Panel {
     pub(super) fn observe(&mut self, history: &History, round: &Round) {
         self.highest = (self.highest * (1.0 - 1.0 / HIGHEST_MEMORY_MINUTES))
             .max(history.ago(0).unwrap_or(0.0) as f32);
+        if history.local_ahead(1).holiday {
+            self.before_holiday.get_or_insert_with(|| self.blends.clone());
+        } else if let Some(blends) = self.before_holiday.take() {
+            self.blends = blends;
+        }
         if let Some(analyst) = &mut self.analyst {
             analyst.observe(history, &round.evidence);
         }

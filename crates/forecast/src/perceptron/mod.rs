@@ -8,7 +8,7 @@ use rand::RngExt;
 
 use self::network::Network;
 use crate::dial::{Dial, turn};
-use crate::examples::{Examples, Lesson};
+use crate::examples::{Errors, Lesson};
 use crate::{
     BadParameter, Evidence, Forecaster, History, Ladder, LeagueSettings, Parameter, Training,
     Weights,
@@ -20,7 +20,7 @@ const BATCH: usize = 32;
 const FEW_EXAMPLES: f32 = 2000.0;
 
 pub(crate) struct Perceptron {
-    examples: Examples,
+    examples: Errors,
     network: Option<Network>,
     due: usize,
     steps: Dial,
@@ -30,7 +30,7 @@ pub(crate) struct Perceptron {
 impl Perceptron {
     pub(crate) fn new(settings: &LeagueSettings) -> Self {
         Self {
-            examples: Examples::new(settings),
+            examples: Errors::new(settings),
             network: None,
             due: WAIT_MINUTES,
             steps: Dial::new("training-steps", 400.0, 1.0, 100_000.0),
@@ -110,7 +110,7 @@ impl Training for Descent {
             for _ in 0..BATCH {
                 let example = &examples[rng.random_range(0..examples.len())];
                 let start = &starts[example.target];
-                network.add_gradient(&example.features(), start, example.error, &mut gradient);
+                network.add_gradient(&example.features(), start, example.outcome, &mut gradient);
             }
             let pace = self.pace * (1.0 - step as f32 / self.steps as f32);
             let fresh = (1.0 / (step + 1) as f32).max(0.01);
