@@ -1,5 +1,6 @@
 //! Parsers for flag values that several commands share.
 
+use foresail_forecast::Roster;
 use foresail_series::Calendar;
 use jiff::civil::Date;
 use jiff::{Span, SpanRelativeTo, Unit};
@@ -31,6 +32,15 @@ pub fn percent(text: &str) -> Result<u32, String> {
     let percent =
         text.trim_end_matches('%').parse().ok().filter(|percent| (1..=100).contains(percent));
     percent.ok_or_else(|| "write a whole percentage from 1 to 100, such as 70".to_owned())
+}
+
+/// `cheap`, `full`, or models' names with commas.
+pub fn roster(text: &str) -> Result<Roster, std::convert::Infallible> {
+    Ok(match text {
+        "cheap" => Roster::Cheap,
+        "full" => Roster::Full,
+        names => Roster::Only(names.split(',').map(|name| name.trim().to_owned()).collect()),
+    })
 }
 
 #[derive(Clone, Debug, clap::Args)]

@@ -3,6 +3,7 @@
 mod args;
 mod backtest;
 mod failure;
+mod forecast;
 mod input;
 mod output;
 mod progress;
@@ -25,6 +26,8 @@ struct Cli {
 enum Command {
     /// Replay a service's history under your HPA and under Foresail, and say what to change
     Backtest(Box<backtest::BacktestArgs>),
+    /// Forecast a service's load with its band, or compare the models on its history
+    Forecast(Box<forecast::ForecastArgs>),
     /// Run a call graph of services under their HPAs and under Foresail, and compare latency and pods
     Simulate(simulate::SimulateArgs),
     /// Fit a traffic model to a history, or generate traffic from one
@@ -35,6 +38,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Backtest(args) => backtest::run(&args),
+        Command::Forecast(args) => forecast::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Trace(command) => trace::run(&command),
     };

@@ -5,11 +5,13 @@
 
 mod chart;
 mod fleet;
+mod forecast;
 mod page;
 mod parts;
 mod service;
 
 pub use fleet::fleet_page;
+pub use forecast::{ForecastPlot, PlotRow, forecast_page};
 pub use service::service_page;
 
 /// What the reader of the history had to say about it. Any of it may be any text at all.

@@ -39,7 +39,7 @@ pub fn document(title: &str, script: Script, content: &Markup) -> String {
                 meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta name="color-scheme" content="light dark";
-                title { (title) " · Foresail backtest" }
+                title { (title) " · Foresail" }
                 style { (PreEscaped(style)) }
             }
             body {

@@ -22,13 +22,19 @@ pub fn challenger(advice: Advice) -> Role {
     if advice == Advice::RetuneHpa { Role::Retuned } else { Role::Engine }
 }
 
+pub fn brand(command: &str) -> Markup {
+    html! {
+        p.brand {
+            svg viewBox="0 0 20 20" aria-hidden="true" { path d="M13 1C8 5 4 10 2 16h11zM15 5v11h4zM3 17.5h15L16.5 20h-12z" {} }
+            "Foresail " (command)
+        }
+    }
+}
+
 pub fn masthead(name: &str, scope: &str) -> Markup {
     html! {
         header {
-            p.brand {
-                svg viewBox="0 0 20 20" aria-hidden="true" { path d="M13 1C8 5 4 10 2 16h11zM15 5v11h4zM3 17.5h15L16.5 20h-12z" {} }
-                "Foresail backtest"
-            }
+            (brand("backtest"))
             h1 { bdi { (name) } }
             p.scope { (scope) }
             p.scope {

@@ -7,7 +7,7 @@ use foresail_forecast::Roster;
 use foresail_scale::{Event, Mode, Policy, Window};
 use foresail_service::Capacity;
 
-use crate::args::{duration, fractional_duration, percent};
+use crate::args::{duration, fractional_duration, percent, roster};
 use crate::input::InputArgs;
 
 const SERVICE: &str = "Your service";
@@ -212,13 +212,5 @@ fn price(text: &str) -> Result<Price, String> {
     Ok(Price {
         per_pod_hour,
         currency: if currency.is_empty() { Price::default().currency } else { currency },
-    })
-}
-
-fn roster(text: &str) -> Result<Roster, std::convert::Infallible> {
-    Ok(match text {
-        "cheap" => Roster::Cheap,
-        "full" => Roster::Full,
-        names => Roster::Only(names.split(',').map(|name| name.trim().to_owned()).collect()),
     })
 }
