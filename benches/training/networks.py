@@ -48,7 +48,7 @@ class Network(nn.Module):
 
     def gradient(self) -> list[float]:
         slopes = [block.grad.t().flatten() for block in self.blocks() if block.grad is not None]
-        return torch.cat(slopes).tolist()
+        return list(torch.cat(slopes).tolist())
 
     def optimiser(self, rate: float) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.blocks(), lr=rate, fused=True)
@@ -59,7 +59,7 @@ class Network(nn.Module):
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0, foreach=True)
         optimiser.step()
-        return loss.item()
+        return float(loss.item())
 
 
 def layer_blocks(layer: nn.LSTM) -> list[Tensor]:

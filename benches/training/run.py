@@ -1,4 +1,4 @@
-"""Times training against PyTorch and statsmodels, and prints the papers' tables."""
+"""Times training against PyTorch and statsmodels, and prints the papers' tables. Exits with 1 on a missed goal."""
 
 import argparse
 import json
@@ -27,6 +27,8 @@ TIMED_TRACE = "nasa.csv"
 # Units, minutes ahead, batch and steps. The first is the default size.
 SIZES = [(16, 8, 16, 300), (32, 8, 32, 150), (64, 8, 64, 80)]
 WARM_UP_STEPS = 10
+# Times as fast as the peer. The networks are held to it at their default size.
+NETWORK_GOAL, AR_GOAL = 5, 10
 AR_ORDER, AR_MINUTES = 32, 3 * 1440
 
 
@@ -54,9 +56,13 @@ def train_peer(name: str, units: int, size: int, given: dict[str, Any]) -> dict[
     return {"losses": losses, "seconds": seconds}
 
 
-def networks(trace: Path) -> None:
+def networks(trace: Path) -> list[str]:
+    """Returns the goals that were missed."""
+    missed = []
     print(f"PyTorch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} thread\n")
-    print("| network | units | batch | ours, µs a step | PyTorch, µs | times as fast | first loss | our last | PyTorch's last |")
+    print(
+        "| network | units | batch | ours, µs a step | PyTorch, µs | times as fast | first loss | our last | PyTorch's last |"
+    )
     print("| --- |" + " ---: |" * 8)
     for name in NETWORKS:
         for units, ahead, size, steps in SIZES:
@@ -66,10 +72,13 @@ def networks(trace: Path) -> None:
             first = statistics.mean(given["losses"][:WARM_UP_STEPS])
             last = " | ".join(f"{statistics.mean(run['losses'][-steps // 4 :]):.4f}" for run in runs)
             print(f"| {name} | {units} | {size} | {mine:.0f} | {peer:.0f} | {peer / mine:.1f} | {first:.4f} | {last} |")
+            if peer < NETWORK_GOAL * mine and (units, ahead, size, steps) == SIZES[0]:
+                missed.append(f"{name} trains {peer / mine:.1f} times as fast as PyTorch")
     print()
+    return missed
 
 
-def autoregression(trace: Path) -> None:
+def autoregression(trace: Path) -> list[str]:
     given = json.loads(ours("ar", trace, AR_ORDER, AR_MINUTES))
     values, seconds = numpy.array(given["values"]), []
     for _ in given["seconds"]:
@@ -82,25 +91,34 @@ def autoregression(trace: Path) -> None:
     print(f"statsmodels {statsmodels.__version__}, OpenBLAS kernel {', '.join(kernels)}\n")
     print("| fit | ours, µs | statsmodels, µs | times as fast | largest difference in a coefficient |")
     print("| --- |" + " ---: |" * 4)
-    print(f"| AR({AR_ORDER}) on {len(values):,} minutes | {mine:.0f} | {peer:.0f} | {peer / mine:.0f} | {apart:.0e} |\n")
+    print(
+        f"| AR({AR_ORDER}) on {len(values):,} minutes | {mine:.0f} | {peer:.0f} | {peer / mine:.0f} | {apart:.0e} |\n"
+    )
+    return [f"AR fits {peer / mine:.1f} times as fast as statsmodels"] if peer < AR_GOAL * mine else []
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", default=os.environ.get("FORESAIL_DATA"), help="the folder that holds scored/")
+    parser.add_argument(
+        "data", nargs="?", default=os.environ.get("FORESAIL_DATA"), help="the folder that holds scored/"
+    )
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part; may be repeated")
     arguments = parser.parse_args()
     if arguments.data is None:
         parser.error("give the data folder, or set FORESAIL_DATA")
     scored = Path(arguments.data).resolve() / "scored"
+    missed: list[str] = []
     for part in arguments.only or PARTS:
         if part == "networks":
-            networks(scored / TIMED_TRACE)
+            missed += networks(scored / TIMED_TRACE)
         elif part == "ar":
-            autoregression(scored / TIMED_TRACE)
+            missed += autoregression(scored / TIMED_TRACE)
         else:
             print(ours(part, scored), end="")
+    for goal in missed:
+        print(f"MISSED: {goal}")
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
