@@ -136,7 +136,8 @@ impl Entry {
                 let centre = believable.then(|| steps.iter().copied().fold(0.0, f64::max))?;
                 let deviation = path.spread.as_ref().and_then(|spread| spread.get(aim.lead - 1));
                 let spread = deviation.map(|deviation| (centre + deviation).sqrt() - centre.sqrt());
-                let spread = spread.map(|spread| (spread as f32).max(1e-7).min(1e6));
+                let spread = spread.filter(|spread| !spread.is_nan());
+                let spread = spread.map(|spread| (spread as f32).clamp(1e-7, 1e6));
                 Some(self.path_errors[aim.target].call((centre as f32).sqrt(), spread))
             }));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foresail_backtest::InputSummary;
-use foresail_forecast::{League, LeagueSettings, Standing};
+use foresail_forecast::{Forecast, League, LeagueSettings, Quantiles, Standing};
 use foresail_series::{MINUTE, Time, spell_duration};
 use foresail_source::Trace;
 use serde::Serialize;
@@ -83,7 +83,7 @@ impl<'a> Summary<'a> {
             forecast: steps.collect(),
             peak: forecast.as_ref().map(|forecast| Peak {
                 within_seconds: settings.peak_minutes as i64 * MINUTE,
-                band: Band::of(&forecast.peak, rows.scale),
+                band: Band::of(&peak(forecast, settings.peak_minutes), rows.scale),
             }),
             leader: forecast.as_ref().map(|forecast| forecast.leader),
             periods_minutes: league.periods(),
@@ -113,6 +113,15 @@ impl<'a> Summary<'a> {
         facts.retain(|(_, phrase)| !phrase.is_empty());
         facts
     }
+}
+
+/// The peak is learned by itself, and could otherwise lie under one of its own minutes.
+fn peak(forecast: &Forecast, minutes: usize) -> Quantiles {
+    let highest = |rung: usize| {
+        let steps = forecast.steps[..minutes].iter().map(|step| step.values()[rung]);
+        steps.fold(forecast.peak.values()[rung], f64::max)
+    };
+    Quantiles::new(std::array::from_fn(highest))
 }
 
 fn why_not(rows: &Rows, league: &League) -> String {
