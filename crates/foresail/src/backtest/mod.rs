@@ -51,12 +51,15 @@ pub fn run(args: &BacktestArgs) -> Result<(), Failure> {
 
 impl Job<'_> {
     fn one_service(&self, trace: &Trace) -> Result<(), Failure> {
+        // A file's one column is often only called "requests".
+        let name = match self.args.input.path().and_then(Path::file_name) {
+            Some(file) if file != "-" => format!("{} in {}", trace.name, file.display()),
+            _ => trace.name.clone(),
+        };
         let backtest = {
             let (setup, progress) =
                 (self.template.setup_for(&trace.series), Progress::new("replaying"));
-            Backtest::run(&trace.name, &trace.series, setup, Depth::Full, &|done| {
-                progress.share(done)
-            })
+            Backtest::run(&name, &trace.series, setup, Depth::Full, &|done| progress.share(done))
         };
         let backtest = backtest.map_err(Failure::bad_input)?;
         let summary = backtest.summary();

@@ -45,7 +45,7 @@ impl Contest {
         let mut contest = Self {
             entrants: Rule::all().into_iter().map(entrant).collect(),
             weighed: Vec::new(),
-            levels: (level(2.0), level(0.4)),
+            levels: (level(2.5), level(0.35)),
             shortfall_cost: settings.shortfall_cost,
             ticks: 0,
         };

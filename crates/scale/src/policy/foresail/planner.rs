@@ -16,7 +16,7 @@ const CHOICES: u32 = 24;
 const LAST_MINUTES: f64 = 5.0;
 /// A path is planned as if no news would come, and these two correct for that. A pod that is
 /// stopped cannot be had back when news comes, so losses within the start-up time count more.
-const LOSS_BEYOND_REMEDY: f64 = 3.0;
+const LOSS_BEYOND_REMEDY: f64 = 2.5;
 /// Losses after the horizon count less, since most will be seen coming.
 const LOSS_AFTERWARDS: f64 = 0.6;
 
