@@ -76,7 +76,7 @@ impl ForecastPlot<'_> {
         let known = self.past[first..].iter().map(|row| PlotRow { band: None, ..*row });
         let coming = self.coming.iter().map(|&band| PlotRow { actual: None, band: Some(band) });
         let lead = format!(
-            "The next {}, in {}. The load should stay in the darker band eight times in ten, and under \
+            "The next {}, as {}. The load should stay in the darker band eight times in ten, and under \
              the top of the lighter one 99 times in 100.",
             spell_duration(horizon),
             self.unit.describe(),

@@ -171,7 +171,8 @@ impl Analyst {
 
     /// The cycles that were found, in minutes, besides the hour, the day and the week.
     pub(crate) fn periods(&self) -> impl Iterator<Item = usize> {
-        self.periods.found().into_iter().flatten()
+        // A broad hourly cycle also shows at the lags next to it.
+        self.periods.found().into_iter().flatten().filter(|period| period.abs_diff(60) > 2)
     }
 
     pub(crate) fn memory(&self) -> usize {

@@ -83,7 +83,7 @@ impl<'a> Summary<'a> {
             forecast: steps.collect(),
             peak: forecast.as_ref().map(|forecast| Peak {
                 within_seconds: settings.peak_minutes as i64 * MINUTE,
-                band: Band::of(&peak(forecast, settings.peak_minutes), rows.scale),
+                band: Band::of(&peak(forecast, settings.peak_minutes, rows), rows.scale),
             }),
             leader: forecast.as_ref().map(|forecast| forecast.leader),
             periods_minutes: league.periods(),
@@ -115,11 +115,12 @@ impl<'a> Summary<'a> {
     }
 }
 
-/// The peak is learned by itself, and could otherwise lie under one of its own minutes.
-fn peak(forecast: &Forecast, minutes: usize) -> Quantiles {
+/// The peak is learned by itself, and could otherwise lie under one of its own rows.
+fn peak(forecast: &Forecast, minutes: usize, rows: &Rows) -> Quantiles {
+    let steps = forecast.steps[..minutes].iter().rev().step_by(rows.minutes);
+    let learned = (minutes > rows.minutes).then_some(&forecast.peak);
     let highest = |rung: usize| {
-        let steps = forecast.steps[..minutes].iter().map(|step| step.values()[rung]);
-        steps.fold(forecast.peak.values()[rung], f64::max)
+        steps.clone().chain(learned).map(|quantiles| quantiles.values()[rung]).fold(0.0, f64::max)
     };
     Quantiles::new(std::array::from_fn(highest))
 }

@@ -47,7 +47,7 @@ fn coming(summary: &Summary, calendar: &Calendar) -> String {
         line(format!("peak of the next {}", spell_duration(peak.within_seconds)), peak.band)
     }));
     let key = format!(
-        "In {}. The load should stay under p90 nine times in ten.",
+        "The values are {}. The load should stay under p90 nine times in ten.",
         summary.input.unit.describe()
     );
     format!("{}\n{}", table(&columns, &lines), paragraph("", &key))

@@ -95,6 +95,16 @@ fn finer_steps_are_averaged_over_minutes_and_unknown_rows_are_left_out() {
 }
 
 #[test]
+fn a_coarse_history_is_forecast_in_whole_steps() {
+    let found = result(&folder_with(600, (0..100).map(spiky)), "forecast load.csv --horizon 15m");
+    let steps = found["forecast"].as_array().unwrap();
+    let times: Vec<_> = steps.iter().map(|step| &step["timestamp"]).collect();
+    assert_eq!(times, ["2024-01-01T16:40:00Z", "2024-01-01T16:50:00Z"]);
+    assert_eq!(found["peak"]["within_seconds"], 600);
+    assert_eq!(found["peak"]["p90"], steps[0]["p90"]);
+}
+
+#[test]
 fn the_evaluation_scores_the_same_rows_that_the_predictions_show() {
     let folder = folder_with(60, (0..400).map(spiky));
     let flags = "--horizon 2m --model ar --set ar.order=12";
