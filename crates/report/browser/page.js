@@ -58,7 +58,7 @@ export function pageTests(check) {
   });
 
   check("a name that looks like markup stays text", of("markup"), {}, async (page) => {
-    assert.equal(await page.locator("h1").textContent(), MARKUP_NAME);
+    assert.equal(await page.locator("h1").textContent(), `${MARKUP_NAME} in markup.csv`);
     assert.ok((await page.title()).startsWith(MARKUP_NAME));
     assert.match(await page.locator("#policies").innerText(), /\d <img>/);
     assert.deepEqual([await page.locator("img").count(), await page.locator("script").count()], [0, 1]);
