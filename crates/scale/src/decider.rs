@@ -76,6 +76,10 @@ impl Decider {
         }
     }
 
+    pub(crate) fn original_replicas(&self) -> Option<u32> {
+        self.original.as_ref().map(ShadowHpa::replicas)
+    }
+
     pub(crate) fn settings(&self) -> &Settings {
         &self.settings
     }

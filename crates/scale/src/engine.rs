@@ -86,6 +86,11 @@ impl Engine {
         self.lookout.outlook()
     }
 
+    /// The count that the user's original HPA would have had at the last decision.
+    pub fn original_replicas(&self) -> Option<u32> {
+        self.decider.original_replicas()
+    }
+
     pub fn standings(&self) -> Vec<Standing> {
         self.lookout.standings()
     }

@@ -3,7 +3,7 @@ use std::ops::RangeInclusive;
 use foresail_forecast::{Combine, LeagueSettings, Roster};
 use foresail_series::{Calendar, HOUR, MINUTE};
 use foresail_service::{Capacity, HpaSpec, MAX_REPLICAS, TICK};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Event, Window};
 
@@ -26,7 +26,7 @@ pub enum Mode {
     Metric,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Policy {
     #[default]

@@ -60,6 +60,10 @@ impl ShadowHpa {
         Self { hpa: Hpa::new(spec), pods: ShadowPods::new(replicas, startup) }
     }
 
+    pub fn replicas(&self) -> u32 {
+        self.pods.pods().replicas()
+    }
+
     /// The count that it would now have.
     pub fn step(&mut self, seen: &Observation, capacity: &Capacity, rate: Option<f64>) -> u32 {
         let metrics = cpu_metrics(capacity, self.pods.ready_when_measured(seen), rate);

@@ -26,6 +26,13 @@ impl Feed {
         &self.query
     }
 
+    /// A query for the share of scrape targets that are up, among those that served this query's
+    /// first metric lately. A sum over half of them is a plausible, wrong number.
+    pub fn coverage_query(&self) -> Option<String> {
+        let selector = Outline::of(&self.query).selectors.first()?.text;
+        Some(format!("avg(up and on (job, instance) last_over_time({selector}[15m]))"))
+    }
+
     /// Reads the steps not yet read, up to and including `end`. A step with no data is
     /// [`Absent`](super::Reading::Absent) and is not asked for again, so `end` should allow for
     /// the server's delay. After an error or a cancelled read, the next one starts where it did.
