@@ -2,6 +2,7 @@
 
 mod args;
 mod backtest;
+mod cluster;
 mod failure;
 mod forecast;
 mod input;
@@ -33,6 +34,22 @@ enum Command {
     /// Fit a traffic model to a history, or generate traffic from one
     #[command(subcommand)]
     Trace(trace::TraceCommand),
+    /// Scale the workloads that PredictiveScalers name, from inside the cluster or on a kubeconfig
+    Operator(Box<cluster::operator::OperatorArgs>),
+    /// List the PredictiveScalers, with what each asks for and why
+    Status(cluster::status::StatusArgs),
+    /// Show why a PredictiveScaler asks, or asked, for its count
+    Explain(cluster::explain::ExplainArgs),
+    /// Check access, metrics and Prometheus' retention
+    Doctor(Box<cluster::doctor::DoctorArgs>),
+    /// Hold capacity where it is, for one service, a namespace or all
+    Pause(cluster::pause::PauseArgs),
+    /// Lift a pause
+    Resume(cluster::pause::ResumeArgs),
+    /// Give HPAs their own minimum and target back, in steps
+    Restore(cluster::restore::RestoreArgs),
+    /// Run the engine through an operator's recording, and compare the decisions
+    Replay(cluster::replay::ReplayArgs),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +58,14 @@ fn main() -> ExitCode {
         Command::Forecast(args) => forecast::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Trace(command) => trace::run(&command),
+        Command::Operator(args) => cluster::operator::run(&args),
+        Command::Status(args) => cluster::status::run(&args),
+        Command::Explain(args) => cluster::explain::run(&args),
+        Command::Doctor(args) => cluster::doctor::run(&args),
+        Command::Pause(args) => cluster::pause::pause(&args),
+        Command::Resume(args) => cluster::pause::resume(&args),
+        Command::Restore(args) => cluster::restore::run(&args),
+        Command::Replay(args) => cluster::replay::run(&args),
     };
     outcome.map_or_else(
         |failure| {

@@ -1,7 +1,7 @@
 //! Where a command's history comes from: a file, Prometheus, or the built-in service.
 
 mod file;
-mod prometheus;
+pub mod prometheus;
 
 use std::path::{Path, PathBuf};
 

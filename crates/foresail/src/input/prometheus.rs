@@ -67,7 +67,7 @@ pub struct PrometheusArgs {
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Connecting to Prometheus")]
-struct ConnectionArgs {
+pub struct ConnectionArgs {
     /// The kind of server, so that it is asked for whole, raw data
     #[arg(long, value_name = "KIND", requires = "prometheus")]
     backend: Option<BackendName>,
@@ -202,7 +202,7 @@ impl PrometheusArgs {
 }
 
 impl ConnectionArgs {
-    fn config(&self, url: Secret) -> Result<Config, Failure> {
+    pub fn config(&self, url: Secret) -> Result<Config, Failure> {
         let mut limits = Limits::default();
         if let Some(seconds) = self.query_timeout {
             limits.timeout = Duration::from_secs(seconds.max(1).unsigned_abs());
@@ -254,7 +254,7 @@ impl ConnectionArgs {
     }
 }
 
-fn pairs<'a, Value: From<&'a str>>(
+pub fn pairs<'a, Value: From<&'a str>>(
     flag: &str,
     separator: char,
     texts: impl Iterator<Item = &'a str>,
@@ -266,7 +266,7 @@ fn pairs<'a, Value: From<&'a str>>(
     texts.map(split).collect()
 }
 
-fn instant(text: &str) -> Result<Time, String> {
+pub fn instant(text: &str) -> Result<Time, String> {
     let epoch = text.parse().ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
     let spelled =
         || ["", "Z", "T00:00Z"].iter().find_map(|end| format!("{text}{end}").parse().ok());

@@ -1,0 +1,31 @@
+//! Foresail's resources, and reading and writing Kubernetes.
+//!
+//! A [`Scaler`] names a workload. The operator keeps a [`Status`] on it and a record beside it, and
+//! in Floor mode a [`Mark`] on the workload's [`Autoscaler`]. [`Pauses`] are the off switch.
+//!
+//! Kubernetes' own objects are read into small types that hold only what Foresail uses.
+
+mod api;
+mod autoscaler;
+mod lease;
+mod meta;
+mod pause;
+mod pods;
+mod quantity;
+mod scaler;
+mod status;
+mod watch;
+mod workload;
+
+pub use api::{Cluster, Error, Kind};
+pub use autoscaler::{Autoscaler, AutoscalerWrite, MARK, Mark, RELEASE_STEP, step_down};
+pub use lease::{Election, LEASE_LABEL, RENEW_DEADLINE, RETRY_PERIOD};
+pub use meta::{Key, Meta, Selector, is_name};
+pub use pause::{PAUSE_MAP, PauseScope, Pauses};
+pub use pods::{Container, Pod, Usage};
+pub use scaler::{
+    API_VERSION, DemandSpec, EventSpec, Mode, Risk, Scaler, ScalerSpec, Seconds, TargetRef,
+};
+pub use status::{Condition, Startup, Status};
+pub use watch::{Filter, Store};
+pub use workload::{Scale, ScaleAddress};

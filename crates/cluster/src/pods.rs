@@ -1,0 +1,185 @@
+//! A workload's pods and their CPU. They are listed by label when needed and never cached, so that
+//! memory follows the targets and not the cluster.
+
+use std::collections::BTreeMap;
+
+use foresail_series::Time;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::api::escape;
+use crate::quantity::cores;
+use crate::{Cluster, Error, Kind};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pod {
+    pub name: String,
+    pub created: Time,
+    pub ready_since: Option<Time>,
+    /// A container has restarted, so `ready_since` may not be the first time.
+    pub restarted: bool,
+    pub waits_for_node: bool,
+    pub containers: Vec<Container>,
+}
+
+/// CPU is in cores.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Container {
+    pub name: String,
+    pub request: Option<f64>,
+    pub limit: Option<f64>,
+}
+
+/// The cores that each container of one pod was using.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub at: Time,
+    pub cores: BTreeMap<String, f64>,
+}
+
+impl Pod {
+    /// Those that are neither finished nor being deleted.
+    pub async fn list(
+        cluster: &Cluster,
+        namespace: &str,
+        selector: &str,
+    ) -> Result<Vec<Self>, Error> {
+        // Any version will do, which lets the API server answer from its cache.
+        let pods =
+            list::<RawPod>(cluster, Kind::POD, namespace, selector, "&resourceVersion=0").await?;
+        Ok(pods.into_iter().filter_map(RawPod::into_live).collect())
+    }
+}
+
+impl Usage {
+    /// By the pod's name, from the resource metrics API.
+    pub async fn list(
+        cluster: &Cluster,
+        namespace: &str,
+        selector: &str,
+    ) -> Result<BTreeMap<String, Self>, Error> {
+        let pods = list::<RawUsage>(cluster, Kind::POD_METRICS, namespace, selector, "").await?;
+        let usage = |pod: RawUsage| {
+            let used = pod.containers.into_iter().filter_map(|c| Some((c.name, c.usage.cores()?)));
+            (pod.metadata.name, Self { at: pod.timestamp, cores: used.collect() })
+        };
+        Ok(pods.into_iter().map(usage).collect())
+    }
+}
+
+async fn list<T: DeserializeOwned>(
+    cluster: &Cluster,
+    kind: Kind,
+    namespace: &str,
+    selector: &str,
+    more: &str,
+) -> Result<Vec<T>, Error> {
+    #[derive(Deserialize)]
+    struct List<T> {
+        items: Option<Vec<T>>,
+    }
+    if selector.is_empty() {
+        return Err(Error::Refused("the workload's scale subresource has no selector".into()));
+    }
+    let path = format!("{}?labelSelector={}{more}", kind.all_in(Some(namespace)), escape(selector));
+    Ok(cluster.get::<List<T>>(&path).await?.items.unwrap_or_default())
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RawPod {
+    metadata: RawMeta,
+    spec: RawSpec,
+    status: RawStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct RawMeta {
+    name: String,
+    creation_timestamp: Option<Time>,
+    deletion_timestamp: Option<Time>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct RawSpec {
+    node_name: String,
+    containers: Vec<RawContainer>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct RawStatus {
+    phase: String,
+    conditions: Vec<RawCondition>,
+    container_statuses: Vec<RawContainer>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct RawCondition {
+    r#type: String,
+    status: String,
+    last_transition_time: Option<Time>,
+}
+
+/// A container as the spec, the status or the metrics give it.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct RawContainer {
+    name: String,
+    resources: RawResources,
+    restart_count: u32,
+    usage: RawCpu,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RawResources {
+    requests: RawCpu,
+    limits: RawCpu,
+}
+
+#[derive(Default, Deserialize)]
+struct RawCpu {
+    cpu: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RawUsage {
+    metadata: RawMeta,
+    timestamp: Time,
+    containers: Vec<RawContainer>,
+}
+
+impl RawCpu {
+    fn cores(&self) -> Option<f64> {
+        cores(self.cpu.as_deref()?)
+    }
+}
+
+impl RawPod {
+    fn into_live(self) -> Option<Pod> {
+        let Self { metadata, spec, status } = self;
+        if metadata.deletion_timestamp.is_some() || matches!(&*status.phase, "Succeeded" | "Failed")
+        {
+            return None;
+        }
+        let ready = status.conditions.iter().find(|c| c.r#type == "Ready" && c.status == "True");
+        let container = |raw: RawContainer| Container {
+            request: raw.resources.requests.cores().filter(|cores| *cores > 0.0),
+            limit: raw.resources.limits.cores().filter(|cores| *cores > 0.0),
+            name: raw.name,
+        };
+        Some(Pod {
+            name: metadata.name,
+            created: metadata.creation_timestamp.unwrap_or_default(),
+            ready_since: ready.map(|ready| ready.last_transition_time.unwrap_or_default()),
+            restarted: status.container_statuses.iter().any(|status| status.restart_count > 0),
+            waits_for_node: spec.node_name.is_empty(),
+            containers: spec.containers.into_iter().map(container).collect(),
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! What the operator says of a scaler.
+
+use foresail_series::Time;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    pub observed_generation: i64,
+    pub conditions: Vec<Condition>,
+    /// When the figures last changed.
+    pub updated: Time,
+    /// The floor, the count or the metric; in Observe mode, what the floor would be.
+    pub desired: u32,
+    pub reason: String,
+    /// The model with the most say.
+    pub leader: String,
+    /// The query, or the container whose CPU is the demand.
+    pub source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub demand: Option<f64>,
+    /// The median demand expected one start-up time from now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forecast: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod_capacity: Option<f64>,
+    pub replicas: u32,
+    pub ready_replicas: u32,
+    /// Pods that are waiting for a node.
+    pub pending_replicas: u32,
+    /// The count that the user's original HPA would have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hpa_alone: Option<u32>,
+    /// The user's own `minReplicas`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<u32>,
+    /// What every replica of the operator exports, in Metric mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metric: Option<u32>,
+    pub startup: Startup,
+}
+
+impl Status {
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+    pub last_transition_time: Time,
+}
+
+impl Condition {
+    pub const READY: &str = "Ready";
+    pub const DATA: &str = "DataAvailable";
+    pub const SCHEDULED: &str = "PodsScheduled";
+
+    pub fn holds(&self) -> bool {
+        self.status == "True"
+    }
+}
+
+/// From a pod's creation until it is ready, so with its wait for a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Startup {
+    /// What plans allow for.
+    pub planned_seconds: i64,
+    pub median_seconds: i64,
+    pub longest_seconds: i64,
+    pub samples: usize,
+}

@@ -1,0 +1,133 @@
+//! From the engine's decision to a write, by the mode.
+
+use foresail_cluster::{Mode, RELEASE_STEP, step_down};
+use foresail_scale::{Demand, Reason as Because};
+use foresail_series::Time;
+use foresail_service::{Hpa, Metrics, TICK};
+
+use super::report::{Reason, Verdict};
+use super::{Control, Plan, Seen, Situation, Write, claim};
+
+impl Control {
+    pub(super) fn act(
+        &mut self,
+        seen: &Seen,
+        situation: &Situation,
+        plan: &mut Plan,
+    ) -> Result<Verdict, Verdict> {
+        let Situation { spec, workload, hpa, decision, .. } = *situation;
+        let key = seen.scaler.meta.key();
+        let in_force = match spec.mode {
+            Mode::Observe => {
+                seen.budget.release(&key);
+                self.reporter.status.desired = decision.map_or(0, |decision| decision.replicas);
+                return Ok(Reason::Observing.because("it writes its status and nothing else"));
+            }
+            Mode::Floor => hpa.map_or(0, |hpa| hpa.min_replicas),
+            Mode::Direct => workload.scale.replicas,
+            Mode::Metric => self.reporter.status.metric.unwrap_or(0),
+        };
+        self.reporter.status.desired = in_force;
+        if let Err(verdict) = claim::check(seen, spec.mode) {
+            self.floor.stand_aside();
+            self.reporter.status.reason.clone_from(&verdict.message);
+            return Err(verdict);
+        }
+
+        let wanted = match spec.mode {
+            Mode::Direct => self.direct_count(seen.now, situation),
+            _ => self.eased_count(seen.now, situation, in_force),
+        };
+        let status = &mut self.reporter.status;
+        let replicas = workload.scale.replicas;
+        // Without a forecast the count is an HPA's own, or one that is being given back.
+        let alone = status.hpa_alone.unwrap_or(wanted);
+        let count = seen.budget.allow(&key, wanted, alone, in_force.max(replicas));
+        let mut verdict = Reason::Scaling.because(format!("in {} mode", spec.mode.name()));
+        if count < wanted {
+            status.reason += "; held back by the cap on added pods";
+            verdict = Reason::Capped.because("the operator's cap on added pods has been reached");
+        }
+        match (spec.mode, hpa) {
+            (Mode::Floor, Some(hpa)) => {
+                let write =
+                    self.floor.keep(seen.now, &key.name, hpa, count).inspect_err(|verdict| {
+                        status.reason.clone_from(&verdict.message);
+                    })?;
+                plan.write = write.map(Write::Floor);
+                status.desired = count.max(status.baseline.unwrap_or(0));
+            }
+            (Mode::Direct, _) => {
+                let version = workload.scale.version.clone();
+                plan.write = (count != replicas).then_some(Write::Replicas {
+                    version,
+                    from: replicas,
+                    to: count,
+                });
+                status.desired = count;
+            }
+            _ => (status.desired, status.metric) = (count, Some(count)),
+        }
+        Ok(verdict)
+    }
+
+    /// With no HPA behind it, Direct mode runs the stock HPA on CPU whenever the engine cannot see.
+    fn direct_count(&mut self, now: Time, situation: &Situation) -> u32 {
+        let (original, replicas) =
+            (&situation.settings.original, situation.workload.scale.replicas);
+        self.reactive.take_if(|hpa| hpa.spec() != original);
+        let hpa = self.reactive.get_or_insert_with(|| Hpa::new(original.clone()));
+        let reading = situation.cpu.as_ref().and_then(|cpu| cpu.reading);
+        let reactive = hpa.sync(now.floor_to(TICK), replicas, 0, Metrics::Cpu(reading));
+        let sighted = matches!(situation.demand, Demand::Exact(_) | Demand::AtLeast(_));
+        let held = match (situation.decision, sighted) {
+            (Some(decision), true) => return decision.replicas,
+            (Some(decision), false) => decision.replicas,
+            (None, true) => return reactive,
+            (None, false) => original.clamp(replicas),
+        };
+        if let Some(reading) = reading.filter(|_| reactive > held) {
+            let percent = 100.0 * reading.utilisation;
+            self.reporter.status.reason =
+                format!("no reliable data; reacting to CPU utilisation of {percent:.0}%");
+        }
+        held.max(reactive)
+    }
+
+    /// The engine steps down from what it last asked for. When that is not what is in force, as
+    /// after a pause, the steps are taken here.
+    fn eased_count(&mut self, now: Time, situation: &Situation, in_force: u32) -> u32 {
+        let wanted = match situation.decision {
+            Some(_) if situation.metric_would_echo() => 0,
+            Some(decision) => decision.replicas,
+            None => {
+                self.easing.get_or_insert(now);
+                if self.pilot.has_waited_long(now) { 0 } else { return in_force }
+            }
+        };
+        match self.easing {
+            Some(last) if wanted < in_force && now - last < RELEASE_STEP => in_force,
+            Some(_) if wanted < in_force => {
+                self.easing = Some(now);
+                step_down(in_force, wanted)
+            }
+            _ => {
+                self.easing = None;
+                wanted
+            }
+        }
+    }
+}
+
+impl Situation<'_> {
+    /// Whether the engine is following an original HPA that is still the real one. Fed its own
+    /// count as a metric, that HPA would be slow to scale down.
+    fn metric_would_echo(&self) -> bool {
+        let (spec, settings) = (self.spec, &self.settings);
+        let unsure = |reason| matches!(reason, Because::Learning { .. } | Because::Untrusted);
+        spec.mode == Mode::Metric
+            && self.decision.is_some_and(|decision| unsure(decision.reason))
+            && settings.safety_target <= settings.original.target
+            && (spec.events.is_empty() && spec.minimums.is_empty() && spec.min_replicas.is_none())
+    }
+}

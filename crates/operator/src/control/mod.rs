@@ -1,0 +1,297 @@
+//! What to do for one scaler, with no clock and no I/O.
+
+mod act;
+mod budget;
+mod chores;
+mod claim;
+mod comparison;
+mod cpu;
+mod floor;
+mod history;
+mod learned;
+mod pilot;
+mod record;
+mod replay;
+mod report;
+mod seen;
+mod settings;
+
+use foresail_cluster::{Autoscaler, AutoscalerWrite, Condition, Mode, ScalerSpec, Status};
+use foresail_forecast::{JobId, TrainJob, Weights};
+use foresail_scale::{Decision, Demand, Observation, Settings};
+use foresail_series::{Series, Time};
+use foresail_service::{Hpa, TICK};
+
+pub use self::budget::Budget;
+pub use self::chores::{Enrolment, enrolment, release_step};
+use self::comparison::OnPaper;
+pub use self::comparison::{Comparison, Outcome};
+use self::cpu::Cpu;
+pub use self::cpu::main_container;
+use self::floor::FloorKeeper;
+use self::pilot::Pilot;
+pub use self::record::{Entry, Record};
+pub use self::replay::{Difference, Logged, Replay};
+pub use self::report::Notice;
+use self::report::{Reason, Reporter, Verdict};
+pub use self::seen::{Intake, Seen, Workload};
+use self::settings::{Facts, Original};
+
+/// How old the tick is that a sample describes.
+const METRIC_DELAY: i64 = 2 * TICK;
+
+/// A change of capacity, which applies only to the version that was read.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Write {
+    Floor(AutoscalerWrite),
+    Replicas { version: String, from: u32, to: u32 },
+}
+
+#[derive(Default)]
+#[must_use]
+pub struct Plan {
+    /// Its outcome goes to [`Control::written`] or [`Control::refused`].
+    pub write: Option<Write>,
+    /// Only if it has changed. Once it is stored, it goes to [`Control::published`].
+    pub status: Option<Status>,
+    pub notices: Vec<Notice>,
+    /// Their results go to [`Control::trained`].
+    pub jobs: Vec<TrainJob>,
+}
+
+pub struct Control {
+    record: Record,
+    pilot: Pilot,
+    floor: FloorKeeper,
+    reporter: Reporter,
+    on_paper: OnPaper,
+    /// Kept while the HPA is missing, so that its return changes nothing.
+    original: Option<Original>,
+    /// Direct mode's fallback.
+    reactive: Option<Hpa>,
+    /// When capacity last stepped down, while it is catching up after a pause or a fault.
+    easing: Option<Time>,
+    refusal: Option<String>,
+}
+
+/// One tick's reading of the service, and the engine's answer to it.
+struct Situation<'a> {
+    spec: &'a ScalerSpec,
+    workload: &'a Workload,
+    hpa: Option<&'a Autoscaler>,
+    settings: Settings,
+    cpu: Option<Cpu>,
+    demand: Demand,
+    /// `None` until the engine has something to go on.
+    decision: Option<Decision>,
+}
+
+impl Control {
+    /// `operator` is the name that marks on HPAs will bear. `status` and `record` are what the
+    /// last leader left.
+    pub fn new(operator: &str, status: Option<Status>, record: Record) -> Self {
+        Self {
+            pilot: Pilot::new(record.checkpoint.clone()),
+            floor: FloorKeeper::new(operator),
+            reporter: Reporter::new(status.unwrap_or_default()),
+            on_paper: OnPaper::default(),
+            original: None,
+            reactive: None,
+            easing: None,
+            refusal: None,
+            record,
+        }
+    }
+
+    /// From now on, keeps everything that the engine is told, for [`Control::take_log`].
+    pub fn keep_log(&mut self) {
+        self.pilot.log = Some(Vec::new());
+    }
+
+    pub fn take_log(&mut self) -> Vec<Logged> {
+        self.pilot.log.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// The demand's source has been found, or has changed. `past` is what Prometheus holds of it.
+    pub fn begin(&mut self, past: Option<Series>) {
+        self.pilot.restart(past);
+    }
+
+    pub fn tick(&mut self, seen: &Seen) -> Plan {
+        let mut plan = Plan::default();
+        self.floor.wanted = None;
+        let verdict = self.assess(seen, &mut plan).and_then(|situation| {
+            let verdict = self.act(seen, &situation, &mut plan);
+            self.keep_score(seen.now, &situation);
+            verdict
+        });
+        if verdict.is_err() {
+            self.easing = Some(seen.now);
+        }
+        self.refusal.take_if(|_| plan.write.is_none());
+        let refused = self.refusal.as_ref().map(|cause| Reason::WriteFailed.because(cause));
+        let ready = refused.unwrap_or(verdict.unwrap_or_else(|verdict| verdict));
+        self.reporter.set(seen.now, Condition::READY, ready);
+        (plan.status, plan.notices) = self.reporter.finish(seen.now, seen.scaler);
+        plan
+    }
+
+    /// Between ticks, puts back a floor that somebody has just overwritten.
+    pub fn mend(&mut self, now: Time, hpa: &Autoscaler) -> Option<Write> {
+        self.floor.mend(now, hpa).map(Write::Floor)
+    }
+
+    pub fn written(&mut self, write: &Write) -> Option<Notice> {
+        self.refusal = None;
+        let (what, from, to) = match write {
+            Write::Floor(write) => {
+                self.floor.written(write);
+                ("minReplicas", write.min_before, write.min_replicas)
+            }
+            Write::Replicas { from, to, .. } => ("replicas", *from, *to),
+        };
+        (from != to).then(|| Notice {
+            warning: false,
+            reason: if to > from { "Raised" } else { "Lowered" }.to_owned(),
+            message: format!("{what} from {from} to {to}: {}", self.status().reason),
+        })
+    }
+
+    pub fn refused(&mut self, cause: String) {
+        self.refusal = Some(cause);
+    }
+
+    pub fn published(&mut self, status: Status) {
+        self.reporter.published = status;
+    }
+
+    pub fn trained(&mut self, id: JobId, weights: Weights) {
+        self.pilot.trained(id, weights);
+    }
+
+    /// As of the last tick, whether or not it has been published.
+    pub fn status(&self) -> &Status {
+        &self.reporter.status
+    }
+
+    pub fn comparison(&self) -> Comparison {
+        self.record.comparison
+    }
+
+    /// What a successor needs.
+    pub fn record(&self) -> Record {
+        Record { checkpoint: self.pilot.checkpoint(), ..self.record.clone() }
+    }
+
+    fn assess<'a>(&mut self, seen: &'a Seen, plan: &mut Plan) -> Result<Situation<'a>, Verdict> {
+        let spec = seen.scaler.spec.as_ref().map_err(|cause| Reason::InvalidSpec.because(cause))?;
+        let status = &mut self.reporter.status;
+        status.metric = (spec.mode == Mode::Metric).then(|| status.metric.unwrap_or(0));
+        let workload = seen.workload.as_ref().map_err(|cause| Reason::NoTarget.because(cause))?;
+        self.reporter.count_pods(seen.now, workload);
+        if workload.scale.replicas == 0 {
+            let status = &mut self.reporter.status;
+            (status.desired, status.metric) = (0, status.metric.and(Some(0)));
+            status.reason = "paused at zero".to_owned();
+            return Err(Reason::PausedAtZero.because("paused at zero; Foresail does not wake it"));
+        }
+        let hpa = seen.hpas.first().map(AsRef::as_ref);
+        let original = self.find_original(spec, hpa)?;
+        let cpu = Cpu::read(seen.now, spec, hpa, workload, original.stretch);
+        let demand = self.take_demand(seen, &cpu);
+        let cpu = cpu.ok();
+        let capacity = match seen.intake {
+            Intake::Searching(_) => None,
+            Intake::Cpu => cpu.as_ref().map(|cpu| cpu.pod_cores),
+            Intake::Requests { .. } => {
+                spec.pod_capacity.or_else(|| self.record.cost.learn(demand, cpu.as_ref()))
+            }
+        };
+        let startup = self.record.startups.learn(&workload.pods, spec.startup);
+        let facts = Facts {
+            original: original.hpa,
+            safety_target: original.safety_target,
+            pod_capacity: capacity.or(self.pilot.pod_capacity()),
+            startup: startup.planned_seconds,
+        };
+        let settings = facts.settings(spec).map_err(|cause| Reason::InvalidSpec.because(cause))?;
+        let status = &mut self.reporter.status;
+        (status.startup, status.pod_capacity) = (startup, facts.pod_capacity);
+
+        let now = seen.now.floor_to(TICK);
+        let (replicas, ready) = (workload.scale.replicas, status.ready_replicas);
+        let observation =
+            Observation { now, measured: now - METRIC_DELAY, demand, replicas, ready };
+        let in_force = match spec.mode {
+            Mode::Floor => hpa.and_then(|hpa| Some(hpa.mark().ok()??.floor)),
+            _ => status.metric,
+        };
+        if let (Intake::Cpu, Some(cpu)) = (&seen.intake, &cpu) {
+            self.pilot.keep_history(&mut self.record.history, &cpu.container, &observation);
+        }
+        let decision =
+            self.pilot.step(spec, &facts, &settings, observation, in_force, &mut plan.jobs);
+        self.reporter.describe(demand, decision.as_ref(), self.pilot.hpa_alone());
+        Ok(Situation { spec, workload, hpa, settings, cpu, demand, decision })
+    }
+
+    fn find_original(
+        &mut self,
+        spec: &ScalerSpec,
+        hpa: Option<&Autoscaler>,
+    ) -> Result<Original, Verdict> {
+        if spec.mode != Mode::Floor {
+            self.floor.forget();
+        }
+        let original = match (hpa.filter(|_| spec.mode != Mode::Direct), &self.original) {
+            (Some(hpa), _) => {
+                let (baseline, target) = self.floor.users_own(hpa)?;
+                self.reporter.status.baseline = Some(baseline);
+                Original::of(spec, hpa, baseline, target)
+            }
+            (None, Some(last)) if spec.mode == Mode::Floor => last.clone(),
+            (None, _) => {
+                self.reporter.status.baseline = None;
+                Original::assumed(spec)
+            }
+        };
+        Ok(self.original.insert(original).clone())
+    }
+
+    fn take_demand(&mut self, seen: &Seen, cpu: &Result<Cpu, String>) -> Demand {
+        let (source, demand, trouble) = match (&seen.intake, cpu) {
+            (Intake::Searching(cause), _) => (None, Demand::Unknown, Some(cause.clone())),
+            (Intake::Requests { query, demand, trouble }, _) => {
+                (Some(query.clone()), *demand, trouble.clone())
+            }
+            (Intake::Cpu, Ok(cpu)) => {
+                (Some(format!("CPU of the container {}", cpu.container)), cpu.demand, cpu.trouble())
+            }
+            (Intake::Cpu, Err(cause)) => (None, Demand::Unknown, Some(cause.clone())),
+        };
+        if let Some(source) = source.filter(|source| *source != self.reporter.status.source) {
+            self.record.cost = Default::default();
+            self.reporter.status.source = source;
+        }
+        let reason = match demand {
+            Demand::Exact(_) | Demand::AtLeast(_) => Reason::Fresh,
+            Demand::Partial(_) => Reason::PartialData,
+            Demand::Unknown => Reason::NoData,
+        };
+        self.reporter.set(seen.now, Condition::DATA, reason.because(trouble.unwrap_or_default()));
+        demand
+    }
+
+    fn keep_score(&mut self, now: Time, situation: &Situation) {
+        let status = &self.reporter.status;
+        self.record.note(now, status);
+        if let Some((rate, hpa_alone)) = status.demand.zip(status.hpa_alone) {
+            let foresail = match (situation.hpa, situation.spec.mode) {
+                (None, Mode::Observe | Mode::Direct) => status.desired,
+                _ => status.desired.max(status.replicas),
+            };
+            let score = &mut self.record.comparison;
+            self.on_paper.tick(now, &situation.settings, rate, [foresail, hpa_alone], score);
+        }
+    }
+}

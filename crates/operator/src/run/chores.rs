@@ -1,0 +1,73 @@
+//! The leader's round of all HPAs.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use foresail_cluster::{Autoscaler, Error, Key, Kind, Scaler};
+use tracing::warn;
+
+use super::world::{World, now};
+use crate::control::{Enrolment, Notice, enrolment, release_step};
+
+const PERIOD: Duration = Duration::from_secs(5);
+
+pub(super) async fn repeat(world: Arc<World>) {
+    loop {
+        tokio::time::sleep(PERIOD).await;
+        if !world.is_leading() {
+            continue;
+        }
+        for hpa in world.hpas.all() {
+            for outcome in [release(&world, &hpa).await, enrol(&world, &hpa).await] {
+                match outcome {
+                    Ok(()) | Err(Error::Conflict(_)) => {}
+                    Err(cause) => warn!("the HPA {}: {cause}", hpa.meta.key()),
+                }
+            }
+        }
+    }
+}
+
+async fn release(world: &World, hpa: &Autoscaler) -> Result<(), Error> {
+    let Ok(Some(mark)) = hpa.mark() else { return Ok(()) };
+    let key = Key::new(&hpa.meta.namespace, &mark.scaler);
+    if mark.operator != world.options.lease.to_string()
+        || world.pause_of(&key).is_some()
+        || release_step(now(), hpa, world.scalers.get(&key).as_deref()).is_none()
+    {
+        return Ok(());
+    }
+    // Capacity is not lowered on the word of a cache.
+    let scaler = world.cluster.find(&Kind::SCALER.at(&key)).await?.as_ref().map(Scaler::of);
+    let Some(write) = release_step(now(), hpa, scaler.as_ref()) else { return Ok(()) };
+    world.write(write.send(&world.cluster)).await?;
+    let notice = Notice {
+        warning: false,
+        reason: if write.mark.is_some() { "Restoring" } else { "Restored" }.to_owned(),
+        message: format!(
+            "minReplicas from {} to {}: the scaler {} no longer keeps a floor here",
+            write.min_before, write.min_replicas, mark.scaler
+        ),
+    };
+    world.announce(Kind::HPA, &hpa.meta, notice).await;
+    Ok(())
+}
+
+async fn enrol(world: &World, hpa: &Autoscaler) -> Result<(), Error> {
+    let (cluster, key) = (&world.cluster, hpa.meta.key());
+    let namespace = world.namespaces.get(&Key::new("", &key.namespace));
+    let scalers = world.scalers.in_namespace(&key.namespace, |scaler| {
+        scaler.meta.name == key.name
+            || scaler.spec.iter().any(|spec| spec.target_ref.is_same(&hpa.target_ref))
+    });
+    let path = Kind::SCALER.at(&key);
+    match enrolment(hpa, namespace.as_deref(), &scalers, &world.options.selector) {
+        None => Ok(()),
+        Some(Enrolment::Create(scaler)) => world
+            .write(cluster.create(&Kind::SCALER.all_in(Some(&key.namespace)), &scaler))
+            .await
+            .map(drop),
+        Some(Enrolment::Patch(patch)) => world.write(cluster.patch(&path, &patch)).await.map(drop),
+        Some(Enrolment::Delete(scaler)) => world.write(cluster.delete(&path, &scaler)).await,
+    }
+}

@@ -1,0 +1,77 @@
+//! Keeps one task running for each of the leader's scalers.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use foresail_cluster::{Key, Scaler, TargetRef};
+use tokio::task::JoinHandle;
+
+use super::worker;
+use super::world::{Live, World};
+
+/// Well inside the 30 s that Kubernetes allows a pod.
+const TIME_TO_SAVE: Duration = Duration::from_secs(10);
+/// A task that has panicked is started again, but no sooner than this after its last start.
+const RESTART_WAIT: Duration = Duration::from_secs(15);
+
+#[derive(Default)]
+pub(super) struct Supervisor {
+    tasks: HashMap<Key, Task>,
+}
+
+struct Task {
+    subject: (String, Option<TargetRef>),
+    started: Instant,
+    handle: JoinHandle<()>,
+}
+
+/// A scaler that is made anew, or given another workload, starts afresh.
+fn subject(scaler: &Scaler) -> (String, Option<TargetRef>) {
+    (scaler.meta.uid.clone(), scaler.spec.as_ref().ok().map(|spec| spec.target_ref.clone()))
+}
+
+impl Supervisor {
+    pub fn reconcile(&mut self, world: &Arc<World>) {
+        // Tasks outlast an API server that is away, and only cannot write meanwhile.
+        let scalers = if world.is_standby() { Vec::new() } else { world.own_scalers() };
+        let wanted: HashMap<Key, _> =
+            scalers.into_iter().map(|scaler| (scaler.meta.key(), scaler)).collect();
+        self.tasks.retain(|key, task| {
+            let died = task.handle.is_finished() && task.started.elapsed() > RESTART_WAIT;
+            let keep =
+                !died && wanted.get(key).is_some_and(|scaler| subject(scaler) == task.subject);
+            if !keep {
+                task.handle.abort();
+                world.live().remove(key);
+                world.budget.release(key);
+            }
+            keep
+        });
+        for (key, scaler) in wanted {
+            self.tasks.entry(key).or_insert_with_key(|key| {
+                let live = Live::default();
+                let wake = live.wake.clone();
+                world.live().insert(key.clone(), live);
+                let subject = subject(&scaler);
+                Task {
+                    subject,
+                    started: Instant::now(),
+                    handle: tokio::spawn(worker::work(world.clone(), scaler, wake)),
+                }
+            });
+        }
+    }
+
+    /// Lets each task finish its tick and save its record.
+    pub async fn stop(self, world: &World) {
+        world.stopping.store(true, Ordering::Release);
+        world.live().values().for_each(|live| live.wake.notify_one());
+        let deadline = tokio::time::Instant::now() + TIME_TO_SAVE;
+        for mut task in self.tasks.into_values() {
+            let _ = tokio::time::timeout_at(deadline, &mut task.handle).await;
+            task.handle.abort();
+        }
+    }
+}

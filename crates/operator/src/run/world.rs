@@ -1,0 +1,202 @@
+//! What all tasks share.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use foresail_cluster::{
+    API_VERSION, Autoscaler, Cluster, Error, Filter, Key, Kind, Meta, PAUSE_MAP, PauseScope,
+    Pauses, Scaler, Status, Store, TargetRef,
+};
+use foresail_series::Time;
+use serde_json::json;
+use tokio::sync::{Notify, Semaphore};
+use tracing::{info, warn};
+
+use super::Options;
+use super::metrics::Counters;
+use crate::control::{Budget, Comparison, Notice};
+
+/// Reads of history that Prometheus gets from us at once.
+const HISTORY_READS: usize = 4;
+/// Ticks that are computed at once. An engine's start can take a second.
+const THINKERS: usize = 4;
+
+pub(super) struct World {
+    pub cluster: Cluster,
+    pub options: Options,
+    /// All in the watched namespaces, other operators' too.
+    pub scalers: Store<Scaler>,
+    pub hpas: Store<Autoscaler>,
+    pub namespaces: Store<Meta>,
+    pauses: Store<Pauses>,
+    pub budget: Budget,
+    pub counters: Counters,
+    pub history_reads: Semaphore,
+    pub thinkers: Semaphore,
+    pub trainers: Arc<Semaphore>,
+    pub stopping: AtomicBool,
+    live: Mutex<BTreeMap<Key, Live>>,
+    leading_until: Mutex<Option<Instant>>,
+}
+
+/// A scaler that has a task in this process.
+#[derive(Default)]
+pub(super) struct Live {
+    pub wake: Arc<Notify>,
+    /// As of its last tick.
+    pub figures: Option<(Time, Status, Comparison)>,
+}
+
+pub(super) fn now() -> Time {
+    jiff::Timestamp::now().into()
+}
+
+impl World {
+    pub fn new(cluster: Cluster, options: Options) -> Self {
+        Self {
+            cluster,
+            scalers: Store::default(),
+            hpas: Store::default(),
+            namespaces: Store::default(),
+            pauses: Store::default(),
+            budget: Budget::new(options.max_added_pods),
+            counters: Counters::default(),
+            history_reads: Semaphore::new(HISTORY_READS),
+            thinkers: Semaphore::new(THINKERS),
+            trainers: Arc::new(Semaphore::new(options.training_threads)),
+            stopping: AtomicBool::new(false),
+            live: Mutex::default(),
+            leading_until: Mutex::default(),
+            options,
+        }
+    }
+
+    pub async fn watch(self: Arc<Self>) {
+        let (cluster, namespace) = (&self.cluster, self.options.namespace.as_deref());
+        let all = |kind| Filter { kind, namespace, name: None };
+        let pauses = Filter { name: Some(PAUSE_MAP), ..all(Kind::CONFIG_MAP) };
+        let overwritten = |old: &Autoscaler, new: &Autoscaler| {
+            if let Ok(Some(mark)) = old.mark()
+                && new.min_replicas != mark.floor
+                && let Some(live) = self.live().get(&Key::new(&new.meta.namespace, &mark.scaler))
+            {
+                live.wake.notify_one();
+            }
+        };
+        tokio::join!(
+            self.scalers.follow(cluster, all(Kind::SCALER), Scaler::of, |_, _| {}),
+            self.hpas.follow(cluster, all(Kind::HPA), Autoscaler::of, overwritten),
+            self.pauses.follow(cluster, pauses, Pauses::of, |_, _| {}),
+            async {
+                // An operator for one namespace has no rights outside it.
+                if namespace.is_none() {
+                    self.namespaces
+                        .follow(cluster, all(Kind::NAMESPACE), Meta::of, |_, _| {})
+                        .await;
+                }
+            },
+        );
+    }
+
+    pub fn is_synced(&self) -> bool {
+        self.scalers.is_synced()
+            && self.hpas.is_synced()
+            && self.pauses.is_synced()
+            && (self.namespaces.is_synced() || self.options.namespace.is_some())
+    }
+
+    pub fn lead_until(&self, until: Option<Instant>) {
+        let was_leading = self.is_leading();
+        *locked(&self.leading_until) = until;
+        if was_leading != self.is_leading() {
+            info!("{}", if was_leading { "no longer the leader" } else { "leading" });
+        }
+    }
+
+    /// To be asked right before each write.
+    pub fn is_leading(&self) -> bool {
+        locked(&self.leading_until).is_some_and(|until| Instant::now() < until)
+    }
+
+    /// Whether another process is known to hold the Lease. While the API server is away none is.
+    pub fn is_standby(&self) -> bool {
+        locked(&self.leading_until).is_none()
+    }
+
+    pub fn live(&self) -> MutexGuard<'_, BTreeMap<Key, Live>> {
+        locked(&self.live)
+    }
+
+    pub fn own_scalers(&self) -> Vec<Arc<Scaler>> {
+        let mut scalers = self.scalers.all();
+        scalers.retain(|scaler| self.options.selector.matches(&scaler.meta.labels));
+        scalers
+    }
+
+    pub fn hpas_of(&self, namespace: &str, target: &TargetRef) -> Vec<Arc<Autoscaler>> {
+        self.hpas.in_namespace(namespace, |hpa| hpa.target_ref.is_same(target))
+    }
+
+    pub fn pause_of(&self, scaler: &Key) -> Option<String> {
+        let scopes = [
+            (&scaler.namespace, PauseScope::Scaler(&scaler.name), "paused"),
+            (&scaler.namespace, PauseScope::Namespace, "its namespace is paused"),
+            (&self.options.lease.namespace, PauseScope::All, "everything is paused"),
+        ];
+        scopes.into_iter().find_map(|(namespace, scope, phrase)| {
+            let pauses = self.pauses.get(&Key::new(namespace, PAUSE_MAP))?;
+            pauses.reason(scope).map(|reason| format!("{phrase}: {reason}"))
+        })
+    }
+
+    /// Makes a write unless the Lease may have passed to another, and counts it.
+    pub async fn write<T>(
+        &self,
+        request: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        if !self.is_leading() {
+            return Err(Error::Conflict("not the leader".to_owned()));
+        }
+        let outcome = request.await;
+        self.counters.count_write(outcome.as_ref().err());
+        outcome
+    }
+
+    /// Logs a notice about a scaler or an HPA, and posts it as an Event.
+    pub async fn announce(&self, kind: Kind, object: &Meta, notice: Notice) {
+        let Notice { warning, reason, message } = notice;
+        info!("{}: {reason}: {message:?}", object.key());
+        let name = if kind.api_version == API_VERSION {
+            "PredictiveScaler"
+        } else {
+            "HorizontalPodAutoscaler"
+        };
+        let event = json!({
+            "metadata": {"generateName": "foresail-"},
+            "involvedObject": {
+                "apiVersion": kind.api_version,
+                "kind": name,
+                "namespace": object.namespace,
+                "name": object.name,
+                "uid": object.uid,
+            },
+            "type": if warning { "Warning" } else { "Normal" },
+            "reason": reason,
+            "message": message,
+            "source": {"component": "foresail"},
+            "firstTimestamp": now(),
+            "lastTimestamp": now(),
+            "count": 1,
+        });
+        let path = Kind::EVENT.all_in(Some(&object.namespace));
+        if let Err(cause) = self.write(self.cluster.create(&path, &event)).await {
+            warn!("{}: an Event was lost: {cause}", object.key());
+        }
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,7 @@
+//! The operator's logic against a cluster in virtual time.
+
+mod data;
+mod modes;
+mod neighbours;
+mod restarts;
+mod story;

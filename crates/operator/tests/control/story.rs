@@ -1,0 +1,286 @@
+//! One workload, its HPA and its scaler. A pod serves 100 requests a second with its one core.
+
+use std::sync::Arc;
+
+use foresail_cluster::{
+    Autoscaler, AutoscalerWrite, Condition, Container, Pod, Scale, Scaler, Status, Usage,
+};
+use foresail_operator::control::{
+    Budget, Control, Intake, Notice, Record, Seen, Workload, Write, release_step,
+};
+use foresail_scale::Demand;
+use foresail_series::{HOUR, MINUTE, Series, Time, Unit};
+use foresail_service::{CpuReading, Hpa, HpaSpec, Metrics, TICK};
+use serde_json::{Value, json};
+
+/// Monday 1 January 2024.
+pub const START: Time = Time::from_unix(1_704_067_200);
+pub const STARTUP: i64 = 60;
+
+/// What the operator is told of the requests.
+#[derive(Clone, Copy)]
+pub enum Monitoring {
+    True,
+    Says(Demand),
+    /// There is no Prometheus.
+    Cpu,
+}
+
+pub struct Story {
+    pub now: Time,
+    pub load: f64,
+    pub monitoring: Monitoring,
+    pub scaler: Value,
+    pub rivals: Vec<Arc<Scaler>>,
+    pub hpa: Option<Value>,
+    pub paused: Option<String>,
+    pub budget: Arc<Budget>,
+    /// When each pod was created.
+    pub pods: Vec<Time>,
+    /// The further cores that a pod burns in its first two minutes.
+    pub warm_up_cores: f64,
+    /// Pods past this many find no node.
+    pub room: usize,
+    pub control: Control,
+    pub notices: Vec<Notice>,
+    pub writes: usize,
+    pub status_writes: usize,
+    controller: Hpa,
+}
+
+pub fn merge(object: &mut Value, patch: &Value) {
+    let Some(fields) = patch.as_object() else { return *object = patch.clone() };
+    for (name, value) in fields {
+        match (value, object.as_object_mut()) {
+            (Value::Null, Some(object)) => drop(object.remove(name)),
+            _ => merge(&mut object[name], value),
+        }
+    }
+}
+
+pub fn cpu_target(percent: u32) -> Value {
+    let cpu =
+        json!({"name": "cpu", "target": {"type": "Utilization", "averageUtilization": percent}});
+    json!({"spec": {"metrics": [{"type": "Resource", "resource": cpu}]}})
+}
+
+impl Story {
+    /// Under an HPA of 2 to 100 pods at 70%, unless the mode is Direct; with no history.
+    pub fn new(mode: &str, load: f64, pods: usize) -> Self {
+        let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+        let metadata = json!({"namespace": "shop", "name": "web", "resourceVersion": "1", "creationTimestamp": START});
+        let mut hpa = json!({"metadata": metadata, "spec": {"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 100}});
+        merge(&mut hpa, &cpu_target(70));
+        let mut scaler = json!({"metadata": metadata, "spec": {"targetRef": target, "mode": mode, "podCapacity": 100}});
+        if mode == "Direct" {
+            merge(&mut scaler, &json!({"spec": {"minReplicas": 2, "maxReplicas": 100}}));
+        }
+        let record = Record::read(None, &Scaler::of(&scaler).spec.unwrap().target_ref);
+        Self {
+            now: START,
+            load,
+            monitoring: Monitoring::True,
+            scaler,
+            rivals: Vec::new(),
+            hpa: (mode != "Direct").then_some(hpa),
+            paused: None,
+            budget: Arc::default(),
+            pods: vec![START - HOUR; pods],
+            warm_up_cores: 0.0,
+            room: usize::MAX,
+            control: Control::new("foresail/foresail", None, record),
+            notices: Vec::new(),
+            writes: 0,
+            status_writes: 0,
+            controller: Hpa::new(HpaSpec::stock(70, 1, 100)),
+        }
+    }
+
+    /// With three hours of this load in Prometheus, and ten minutes into its run.
+    pub fn settled(mode: &str, load: f64) -> Self {
+        let mut story = Self::new(mode, load, (load / 70.0).ceil() as usize);
+        story.read_history();
+        story.run(10 * MINUTE);
+        story
+    }
+
+    pub fn read_history(&mut self) {
+        let rates =
+            (0..180).map(|minute| self.load * (1.0 + 0.02 * f64::from(minute * minute).sin()));
+        let past = Series::new(self.now - 3 * HOUR, MINUTE, Unit::PerSecond, rates.collect());
+        self.control.begin(past.ok());
+    }
+
+    /// A successor has only what is in the cluster. A leader that was killed left no record.
+    pub fn restart(&mut self, saved: bool) {
+        let scaler = Scaler::of(&self.scaler);
+        let object = saved.then(|| self.control.record().object(&scaler.meta));
+        let record = Record::read(object.as_ref(), &scaler.spec.unwrap().target_ref);
+        self.control = Control::new("foresail/foresail", scaler.status, record);
+    }
+
+    pub fn edit_spec(&mut self, spec: Value) {
+        merge(&mut self.scaler["spec"], &spec);
+    }
+
+    pub fn edit_hpa(&mut self, manager: &str, patch: &Value) {
+        let hpa = self.hpa.as_mut().unwrap();
+        let version: u64 = hpa["metadata"]["resourceVersion"].as_str().unwrap().parse().unwrap();
+        merge(hpa, patch);
+        let fields = json!([{"manager": manager, "fieldsV1": {"f:spec": {"f:minReplicas": {}}}}]);
+        merge(
+            hpa,
+            &json!({"metadata": {"resourceVersion": (version + 1).to_string(), "managedFields": fields}}),
+        );
+        let spec = HpaSpec::stock(self.autoscaler().cpu_target.unwrap(), 1, 100);
+        if *self.controller.spec() != spec {
+            self.controller = Hpa::new(spec);
+        }
+    }
+
+    pub fn autoscaler(&self) -> Autoscaler {
+        Autoscaler::of(self.hpa.as_ref().unwrap())
+    }
+
+    pub fn floor(&self) -> u32 {
+        self.autoscaler().min_replicas
+    }
+
+    pub fn replicas(&self) -> u32 {
+        self.pods.len() as u32
+    }
+
+    /// As it is stored.
+    pub fn status(&self) -> Status {
+        Scaler::of(&self.scaler).status.unwrap()
+    }
+
+    pub fn condition(&self, kind: &str) -> Condition {
+        self.status().condition(kind).unwrap().clone()
+    }
+
+    pub fn state(&self) -> String {
+        self.condition(Condition::READY).reason
+    }
+
+    pub fn run(&mut self, seconds: i64) {
+        self.watch(seconds, |_| 0);
+    }
+
+    /// What `look` sees after each tick.
+    pub fn watch(&mut self, seconds: i64, look: impl Fn(&Self) -> u32) -> Vec<u32> {
+        let tick = |_| {
+            self.tick();
+            look(self)
+        };
+        (0..seconds / TICK).map(tick).collect()
+    }
+
+    /// The watch tells of a change to the HPA.
+    pub fn mend(&mut self) {
+        if let Some(write) = self.control.mend(self.now, &self.autoscaler()) {
+            self.apply(&write);
+        }
+    }
+
+    pub fn tick(&mut self) {
+        let scaler = Scaler::of(&self.scaler);
+        let hpas: Vec<_> = self.hpa.iter().map(|hpa| Arc::new(Autoscaler::of(hpa))).collect();
+        let requests =
+            |demand| Intake::Requests { query: "requests".into(), demand, trouble: None };
+        let plan = self.control.tick(&Seen {
+            now: self.now,
+            scaler: &scaler,
+            rivals: &self.rivals,
+            hpas: &hpas,
+            workload: Ok(self.workload()),
+            intake: match self.monitoring {
+                Monitoring::True => requests(Demand::Exact(self.load)),
+                Monitoring::Says(demand) => requests(demand),
+                Monitoring::Cpu => Intake::Cpu,
+            },
+            paused: self.paused.clone(),
+            budget: &self.budget,
+        });
+        self.notices.extend(plan.notices);
+        plan.write.inspect(|write| self.apply(write));
+        if let Some(status) = plan.status {
+            self.scaler["status"] = json!(status);
+            self.control.published(status);
+            self.status_writes += 1;
+        }
+        if self.hpa.is_some() {
+            release_step(self.now, &self.autoscaler(), Some(&scaler))
+                .inspect(|write| self.patch(write));
+            self.sync_hpa();
+        }
+        self.now = self.now + TICK;
+    }
+
+    pub fn patch(&mut self, write: &AutoscalerWrite) {
+        let patch = write.patch();
+        assert_eq!(patch["metadata"]["resourceVersion"], self.autoscaler().meta.resource_version);
+        assert!(write.min_replicas <= self.autoscaler().max_replicas);
+        self.edit_hpa("foresail", &patch);
+    }
+
+    fn apply(&mut self, write: &Write) {
+        match write {
+            Write::Floor(write) => self.patch(write),
+            Write::Replicas { to, .. } => self.pods.resize(*to as usize, self.now),
+        }
+        self.writes += 1;
+        self.notices.extend(self.control.written(write));
+    }
+
+    fn ready(&self) -> u32 {
+        self.pods.iter().take(self.room).filter(|&&created| self.now - created >= STARTUP).count()
+            as u32
+    }
+
+    fn utilisation(&self) -> f64 {
+        (self.load / 100.0 / f64::from(self.ready().max(1))).min(1.0)
+    }
+
+    fn sync_hpa(&mut self) {
+        let cpu = Some(CpuReading { pods: self.ready(), utilisation: self.utilisation() });
+        let metrics = self
+            .status()
+            .metric
+            .map_or(Metrics::Cpu(cpu), |count| Metrics::CpuAndCount(cpu, Some(count)));
+        let replicas = self.controller.sync(self.now, self.replicas(), self.floor(), metrics);
+        self.pods.resize(replicas as usize, self.now);
+    }
+
+    /// Each pod also has a sidecar, which asks for more CPU than the service and uses all of it.
+    fn workload(&self) -> Workload {
+        let container = |name: &str, cores| Container {
+            name: name.into(),
+            request: Some(cores),
+            limit: Some(cores),
+        };
+        let pod = |(index, &created): (usize, &Time)| Pod {
+            name: index.to_string(),
+            created,
+            ready_since: Some(created + STARTUP)
+                .filter(|&ready| ready <= self.now && index < self.room),
+            restarted: false,
+            waits_for_node: index >= self.room,
+            containers: vec![container("istio-proxy", 2.0), container("app", 1.0)],
+        };
+        let pods: Vec<Pod> = self.pods.iter().enumerate().map(pod).collect();
+        let usage = |pod: &Pod| {
+            let warming = self.now - pod.ready_since? < 2 * MINUTE;
+            let app = self.utilisation() + if warming { self.warm_up_cores } else { 0.0 };
+            let cores = [("app".to_owned(), app), ("istio-proxy".to_owned(), 2.0)].into();
+            Some((pod.name.clone(), Usage { at: self.now, cores }))
+        };
+        let scale = Scale { replicas: self.replicas(), ..Scale::default() };
+        Workload { scale, usage: Ok(pods.iter().filter_map(usage).collect()), pods }
+    }
+}
+
+/// Whether the counts only fall, and never by more than half at once.
+pub fn falls_in_steps(counts: &[u32]) -> bool {
+    counts.windows(2).all(|pair| (pair[0] / 2..=pair[0]).contains(&pair[1]))
+}
