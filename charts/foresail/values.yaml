@@ -1,0 +1,54 @@
+image:
+  # Build it from the Dockerfile, and push it to a registry of your own.
+  repository: foresail
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One leads, and the others stand by.
+replicas: 2
+
+prometheus:
+  # With none, demand is CPU from the resource metrics API.
+  url: ""
+  # Labels that generated queries must match, such as {cluster: prod}.
+  labels: {}
+
+# Work in the release's namespace alone, with no cluster-wide rights.
+namespaced: false
+# Take only the scalers with these labels, such as "tier=web".
+selector: ""
+# The most pods to add, over all scalers, to what their HPAs alone would run.
+maxAddedPods: null
+# Give every HPA its own minimum and target back when the release is uninstalled.
+restoreOnUninstall: true
+
+# The scale subresources that the operator may read and write, by API group.
+workloads:
+  apps: [deployments, statefulsets, replicasets]
+  argoproj.io: [rollouts]
+
+monitoring:
+  # These two need the Prometheus operator's resources.
+  podMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  labels: {}
+
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 1Gi}
+
+# For Prometheus' credentials: see `foresail operator --help`.
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+podAnnotations: {}
+serviceAccountAnnotations: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
