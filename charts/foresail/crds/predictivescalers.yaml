@@ -73,7 +73,8 @@ spec:
                 podCapacity:
                   type: number
                   description: The requests a second that fill one pod. The default is as many as use its CPU request.
-                  minimum: 0.000001
+                  minimum: 0
+                  exclusiveMinimum: true
                   maximum: 1000000000
                 startup:
                   type: string
@@ -93,8 +94,9 @@ spec:
                 excess:
                   type: number
                   description: The mean utilisation that hpa-plus and madu aim for. The default is 0.9.
-                  minimum: 0.1
-                  maximum: 1
+                  # A fractional minimum is rounded down for a value that is written as an integer.
+                  x-kubernetes-validations:
+                    - {rule: self >= 0.1 && self <= 1.0, message: it must be between 0.1 and 1}
                 maxGrowth:
                   type: number
                   description: The most that a forecast may multiply the count by in a minute. The default is 4.

@@ -114,3 +114,13 @@ fn a_huge_fleet_lists_its_first_services_and_counts_them_all() {
     assert!(page.len() < 1_000_000, "{}", page.len());
     assert!(fleet_page(&Fleet { services: vec![] }, InputNotes::default()).contains("no services"));
 }
+
+#[test]
+fn the_page_ends_with_a_scaler_that_has_the_simulated_settings() {
+    let page = page_of(&synthetic::web_shop(2).unwrap(), Policy::HpaPlus);
+    let (_, last) = page.rsplit_once("<section id=").unwrap();
+    let capacity = format!("podCapacity: {}", synthetic::POD_CAPACITY);
+    for line in ["kind: PredictiveScaler", "policy: hpa-plus", "originalTarget: 70", &capacity] {
+        assert!(last.contains(line), "{line}");
+    }
+}

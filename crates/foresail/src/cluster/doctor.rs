@@ -169,7 +169,7 @@ async fn operators(cluster: &Cluster, now: Time) -> Finding {
     match (names(true), names(false)) {
         (_, idle) if !idle.is_empty() => Err(format!("nobody holds the Lease {idle}")),
         (held, _) if held.is_empty() => Ok((Grade::Warning, "none is installed".into())),
-        (held, _) => Ok((Grade::Ok, format!("{held} has a leader"))),
+        (held, _) => Ok((Grade::Ok, format!("leading: {held}"))),
     }
 }
 

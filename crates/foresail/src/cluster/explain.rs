@@ -71,21 +71,15 @@ pub fn run(args: &ExplainArgs) -> Result<(), Failure> {
 
     let mut lines = vec![
         (
-            "asked for",
+            "pods asked",
             format!(
-                "{} pods at {}, when there were {}",
+                "{} at {}, with {} running",
                 decision.desired, decision.time, decision.replicas
             ),
         ),
         ("because", decision.reason.clone()),
-        (
-            "demand",
-            format!(
-                "{}, and a forecast of {}",
-                rate(decision.demand),
-                decision.forecast.map_or("none yet".into(), |p50| rate(Some(p50)))
-            ),
-        ),
+        ("demand", rate(decision.demand)),
+        ("forecast", rate(decision.forecast)),
     ];
     if args.at.is_none() {
         lines.extend(basis(status, comparison));
@@ -110,7 +104,7 @@ fn basis(status: &Status, comparison: Comparison) -> Vec<(&'static str, String)>
         (
             "start-up",
             format!(
-                "plans allow {}; of {} starts the median took {} and the longest {}",
+                "plans allow {}; starts seen: {}, with a median of {} and at most {}",
                 time(startup.planned_seconds),
                 startup.samples,
                 time(startup.median_seconds),

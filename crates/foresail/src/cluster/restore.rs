@@ -1,12 +1,12 @@
 //! `foresail restore`. It needs only the marks on the HPAs: no operator, and none of our resources.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use foresail_cluster::{
-    Autoscaler, AutoscalerWrite, Cluster, Error, Key, Kind, Mark, Mode, PauseScope, Pauses,
-    RELEASE_STEP, Scaler,
+    Autoscaler, AutoscalerWrite, Cluster, Condition, Error, Key, Kind, Mark, Mode, PauseScope,
+    Pauses, RELEASE_STEP, Scaler,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -18,6 +18,8 @@ use crate::output;
 
 /// Halving empties any floor in 32. More means that something is raising it again.
 const MOST_ROUNDS: usize = 40;
+/// An operator that has not seen a pause within a tick and a bit is taken to be gone.
+const TIME_TO_NOTICE: Duration = Duration::from_secs(20);
 
 #[derive(Args, Debug)]
 pub struct RestoreArgs {
@@ -160,21 +162,35 @@ impl RestoreArgs {
 
 /// Otherwise a running operator would put each floor straight back.
 async fn pause_scalers(cluster: &Cluster, marked: &[(Autoscaler, Mark)]) -> Result<(), Failure> {
+    let mut paused = Vec::new();
     for (hpa, mark) in marked {
         let key = Key::new(&hpa.meta.namespace, &mark.scaler);
-        let scaler = cluster.find(&Kind::SCALER.at(&key)).await?;
-        if scaler.is_some_and(|scaler| Scaler::of(&scaler).mode() == Some(Mode::Floor)) {
-            Pauses::pause(
-                cluster,
-                &key.namespace,
-                PauseScope::Scaler(&key.name),
-                "its HPA was restored",
-            )
-            .await?;
+        if keeps_a_floor(cluster, &key).await? {
+            let scope = PauseScope::Scaler(&key.name);
+            Pauses::pause(cluster, &key.namespace, scope, "its HPA was restored").await?;
             output::note(&key.to_string(), "the scaler is paused, until you run foresail resume");
+            paused.push(key);
+        }
+    }
+    let deadline = Instant::now() + TIME_TO_NOTICE;
+    for key in paused {
+        while Instant::now() < deadline && !has_noticed(cluster, &key).await? {
+            tokio::time::sleep(Duration::from_secs(1)).await;
         }
     }
     Ok(())
+}
+
+async fn keeps_a_floor(cluster: &Cluster, key: &Key) -> Result<bool, Error> {
+    let scaler = cluster.find(&Kind::SCALER.at(key)).await?;
+    Ok(scaler.is_some_and(|scaler| Scaler::of(&scaler).mode() == Some(Mode::Floor)))
+}
+
+async fn has_noticed(cluster: &Cluster, key: &Key) -> Result<bool, Error> {
+    let status =
+        cluster.find(&Kind::SCALER.at(key)).await?.and_then(|found| Scaler::of(&found).status);
+    Ok(status
+        .is_none_or(|status| !status.condition(Condition::READY).is_some_and(Condition::holds)))
 }
 
 fn step(hpa: &Autoscaler, mark: &Mark) -> AutoscalerWrite {

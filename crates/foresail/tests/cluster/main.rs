@@ -3,6 +3,7 @@
 
 mod faults;
 mod modes;
+mod outside;
 mod resource;
 mod setup;
 mod tools;

@@ -93,6 +93,7 @@ fn an_annotation_enrols_an_hpa_in_observe_mode_which_touches_nothing() {
     here.apply(&hpa("web", 4).to_string());
     here.kubectl("annotate namespace test-observe foresail.dev/mode=Observe");
     here.wait_for_reason("web", "Observing");
+    here.patch("predictivescaler/web", &json!({"spec": {"demand": {"warmUp": "0s"}}}));
     let status = here.wait_for_reason("web", "Fresh")["status"].clone();
     assert_eq!(status["source"], "CPU of the container app");
     assert!(!is_marked(&here.get("hpa/web")));

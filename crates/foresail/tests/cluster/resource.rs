@@ -16,7 +16,7 @@ fn a_bad_spec_is_refused_when_it_is_applied() {
             "apiVersion: foresail.dev/v1alpha1\nkind: PredictiveScaler\nmetadata: {name: web}";
         here.try_kubectl("apply --dry-run=server -f -", &format!("{head}\nspec: {{{fields}}}"))
     };
-    let good = "targetRef: {name: web}, startup: 1m30s, minimums: ['Mon-Fri 08:00-18:00=20'], \
+    let good = "targetRef: {name: web}, startup: 1m30s, excess: 1, minimums: ['Mon-Fri 08:00-18:00=20'], \
                 holidays: ['2026-12-25'], events: [{start: '2026-03-01T18:00:00Z', duration: 2h, multiple: 5}]";
     eventually("a good spec to pass", || apply(good));
     for (fields, cause) in [
@@ -24,6 +24,7 @@ fn a_bad_spec_is_refused_when_it_is_applied() {
         ("targetRef: {name: web}, minReplicas: 5, maxReplicas: 2", "may not be above"),
         ("targetRef: {name: web}, startup: 2h", "at most 1h"),
         ("targetRef: {name: web}, podCapacity: 0", "podCapacity"),
+        ("targetRef: {name: web}, excess: 0", "between 0.1 and 1"),
         ("targetRef: {name: web, namespace: other}", "unknown field"),
         ("targetRef: {name: Web/1}", "targetRef.name"),
     ] {

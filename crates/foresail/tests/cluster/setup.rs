@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::tools::{Namespace, run};
+use crate::tools::{Namespace, eventually, run, try_run, words};
 
 pub const HOME: Namespace = Namespace("foresail-test");
 pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../charts/foresail");
@@ -29,7 +29,8 @@ pub fn helm_install(namespace: Namespace, values: &str) {
     let image = image("FORESAIL_TEST_IMAGE");
     let (repository, tag) = image.rsplit_once(':').expect("the image needs a tag");
     let values = format!("image.repository={repository},image.tag={tag},{values}");
-    run("helm", &format!("upgrade --install foresail {CHART} -n {} --set {values}", namespace.0));
+    let line = format!("upgrade --install foresail {CHART} -n {} --set {values}", namespace.0);
+    eventually("the chart to install", || try_run("helm", &words(&line), ""));
 }
 
 fn install() {

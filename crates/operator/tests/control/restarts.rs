@@ -15,7 +15,10 @@ fn the_successor_of_a_killed_leader_keeps_the_floor_and_knows_the_baseline() {
     story.load = 100.0;
     story.read_history();
     let floors = story.watch(HOUR, Story::floor);
-    assert!(floor >= 40 && floors[..7].iter().all(|&kept| kept >= floor) && story.floor() < 10, "{floors:?}");
+    assert!(
+        floor >= 40 && floors[..7].iter().all(|&kept| kept >= floor) && story.floor() < 10,
+        "{floors:?}"
+    );
     assert_eq!(story.status().baseline, Some(2));
 }
 

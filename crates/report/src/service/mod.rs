@@ -4,6 +4,7 @@ mod adoption;
 mod explorer;
 mod incidents;
 mod leaders;
+mod manifests;
 mod packed;
 mod policies;
 mod tradeoff;
@@ -38,6 +39,7 @@ pub fn service_page(backtest: &Backtest, summary: &Summary, notes: InputNotes) -
         }
         (input(summary, notes, &warnings))
         (method())
+        @if judged { (manifests::section(summary, &backtest.setup.engine)) }
     };
     document(&summary.name, if has_history { Script::Zoom } else { Script::None }, &content)
 }
