@@ -8,6 +8,8 @@ use crate::{InputSummary, Load, Role, Run, Setup, TickRecord, Totals};
 
 /// The highest target at which an HPA can still scale up.
 const BOLD_TARGET: u32 = 90;
+/// Nobody runs a service that loses this share, so the simulated one is probably not theirs.
+const IMPLAUSIBLE_LOSS: f64 = 0.1;
 
 /// How much is compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,6 +160,13 @@ impl Backtest {
                 "your HPA never scales up here: scale-up is disabled, or full pods are within the tolerance of its {}% target",
                 engine.original.target
             ));
+        }
+        if self.today.totals.unserved > IMPLAUSIBLE_LOSS * self.load.scored_requests() {
+            warnings.push(
+                "your HPA leaves over a tenth of the load unserved here; if it does better in production, check \
+                 --pod-capacity, --min-replicas and --timeout"
+                    .to_owned(),
+            );
         }
         let peak = self.load.scored_rates().fold(0.0, f64::max);
         if peak > engine.capacity.of(engine.original.max_replicas) {

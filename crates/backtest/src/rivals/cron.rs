@@ -54,14 +54,12 @@ pub(crate) fn best_schedule(load: &Load, setup: &Setup) -> Run {
     });
     let best = best.unwrap_or(&candidates[0]);
     let mut hpa = Hpa::new(today.with_target(best.target));
-    let detail = format!(
-        "minimum {} on {} {}, else {}, under an HPA at {}%",
-        best.busy,
-        window.hours(),
-        calendar.name(),
-        best.quiet,
-        best.target
-    );
+    let Schedule { target, busy: high, quiet: low } = best;
+    let (hours, zone) = (window.hours().replace("Mon-Sun", "daily"), calendar.name());
+    let detail = match high == low {
+        true => format!("no schedule beats a minimum of {low} under an HPA at {target}%"),
+        false => format!("minimum {high} {hours} {zone}, else {low}, under an HPA at {target}%"),
+    };
     let recording =
         Recording::of(load, setup, |tick, service| sync(&mut hpa, service, floor(best, tick)));
     recording.finish(Role::Cron, "cron", "Cron schedule", detail)

@@ -77,7 +77,7 @@ impl Verdict {
             points.push(say.outcome(&engine.label, engine));
             points.extend(adoption::steps(backtest, &say));
             let headline = format!(
-                "Use {}: it would have cost {} less than your HPA, and {} less than the best retuned one.",
+                "Use {}: counting pods and unserved requests together, it would have cost {} less than your HPA, and {} less than the best retuned one.",
                 engine.label,
                 saving(engine, today),
                 saving(engine, retuned)
@@ -87,8 +87,11 @@ impl Verdict {
             points.push(say.outcome(&format!("With {}, it", retuned.detail), retuned));
             points.push(say.outcome(&engine.label, engine));
             points.push("The retuned HPA was chosen with hindsight, so expect a little less of it next week.".to_owned());
+            if backtest.retuned_spec.target > setup.engine.safety_target {
+                points.push("At so high a target, an HPA is slow to follow a surge larger than any in this history.".to_owned());
+            }
             let headline = format!(
-                "Retune your HPA: that would have cost {} less, and {} adds little or nothing to it here.",
+                "Retune your HPA: counting pods and unserved requests together, that would have cost {} less, and {} adds little or nothing to it here.",
                 saving(retuned, today),
                 engine.label
             );
@@ -98,7 +101,9 @@ impl Verdict {
             let better = saving(cron, best);
             points.push(format!("A cron schedule chosen with hindsight would have cost a further {better} less: {}.", cron.detail));
         }
-        points.push("Fewer pods save money only if nodes go too.".to_owned());
+        if best.totals.pod_minutes < today.totals.pod_minutes {
+            points.push("Fewer pods save money only if nodes go too.".to_owned());
+        }
         Self {
             advice,
             headline,

@@ -5,7 +5,7 @@ pub(super) fn to_reach(retuned: &HpaSpec, today: &HpaSpec) -> String {
     let mut lines = vec![
         "spec:".to_owned(),
         format!("  minReplicas: {}", retuned.min_replicas),
-        "  metrics:".to_owned(),
+        "  metrics:  # keep your other metrics in this list".to_owned(),
         "    - type: Resource".to_owned(),
         "      resource:".to_owned(),
         "        name: cpu".to_owned(),

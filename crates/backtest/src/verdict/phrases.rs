@@ -1,5 +1,7 @@
 //! Sentences that compare a run with today's.
 
+use foresail_series::spell_duration;
+
 use crate::figures::{count, money, share};
 use crate::{Backtest, Run};
 
@@ -23,7 +25,8 @@ impl<'a> Phrases<'a> {
         match today.totals.unserved {
             0.0 => format!("Your HPA spends {monthly} on pods, and served every request."),
             unserved => format!(
-                "Your HPA spends {monthly} on pods, and left {} {} unserved ({}) in {} minutes over capacity.",
+                "Your HPA spends {monthly} on pods. In these {} it left {} {} unserved ({}), in {} minutes over capacity.",
+                spell_duration(self.backtest.load.scored_seconds()),
                 count(unserved),
                 input.noun(),
                 share(unserved / self.requests),

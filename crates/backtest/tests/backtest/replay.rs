@@ -78,6 +78,7 @@ fn a_coarse_step_and_a_low_maximum_are_warned_of() {
     let hourly = Series::new(START, HOUR, Unit::PerSecond, vec![20_000.0; 3]).unwrap();
     let warnings = run(&hourly, setup()).warnings();
     assert!(warnings[0].contains("a step of 1 h is too coarse"), "{warnings:?}");
-    assert!(warnings[1].contains("needs 200 pods or more and the maximum is 100"), "{warnings:?}");
+    assert!(warnings[1].contains("over a tenth of the load unserved"), "{warnings:?}");
+    assert!(warnings[2].contains("needs 200 pods or more and the maximum is 100"), "{warnings:?}");
     assert!(run(&minutes(180, |_| 2000.0), setup()).warnings().is_empty());
 }

@@ -1,7 +1,7 @@
 //! A backtest as a short table and a verdict.
 
 use foresail_backtest::figures::{change, count, latency, money, share};
-use foresail_backtest::{Fleet, PolicySummary, Role, Summary};
+use foresail_backtest::{Advice, Fleet, PolicySummary, Role, Summary};
 
 use crate::output::Align::{Left, Right};
 use crate::output::{facts, paragraph, printable, table};
@@ -11,7 +11,8 @@ pub fn service(summary: &Summary, input: &[(&str, String)]) -> String {
     let known: Vec<_> =
         input.iter().cloned().chain(summary.settings.describe()).chain(assumed).collect();
     let mut text = format!("Backtest of {}\n\n{}\n", printable(&summary.name), facts(&known));
-    if summary.scored_seconds > 0 {
+    // Figures from too short a history would be taken for a result.
+    if summary.verdict.advice != Advice::Learning {
         text += &policies(summary);
     }
     let verdict = &summary.verdict;
@@ -52,7 +53,8 @@ fn policies(summary: &Summary) -> String {
     let details = main().skip(1).map(|policy| (policy.label.as_str(), policy.detail.clone()));
     let key = ("cost", "pod time and unserved requests together, against your HPA".to_owned());
     let p99 = ("p99", "modelled from queueing and --service-time; only for comparing".to_owned());
-    let notes: Vec<_> = details.chain([p99, key]).collect();
+    let money = ("money", "for pods, over the whole of the scored time".to_owned());
+    let notes: Vec<_> = details.chain([money, p99, key]).collect();
     format!("{}\n{}\n", table(&columns, &main().map(row).collect::<Vec<_>>()), facts(&notes))
 }
 

@@ -8,7 +8,7 @@ use crate::lookout::Collapse;
 use crate::policy::{Context, Proposal};
 
 /// A ramp is followed up to this multiple of the present load.
-const FURTHEST_RAMP: f64 = 2.0;
+const FURTHEST_RAMP: f64 = 4.0;
 
 #[derive(Default)]
 pub(super) struct TrafficGuard {
@@ -59,10 +59,15 @@ fn saturation(context: &Context) -> Option<Proposal> {
 fn surge(context: &Context) -> Option<Proposal> {
     let (settings, outlook) = (context.settings, context.outlook);
     let surge = outlook.surge.filter(|surge| surge.climbing || outlook.record)?;
-    let ticks = if surge.climbing { (settings.metric_delay + settings.startup) / TICK } else { 0 };
     let present = settings.capacity.pods_for(surge.rate);
-    let coming = (present + surge.slope * ticks as f64).min(FURTHEST_RAMP * present);
-    let replicas = whole_pods(coming);
+    let replicas = whole_pods(if surge.climbing {
+        let ticks = ((settings.metric_delay + settings.startup) / TICK) as f64;
+        // A ramp may steepen, so it gets the headroom that the original HPA would give.
+        let headroom = 100.0 / f64::from(settings.original.target);
+        (headroom * (present + surge.slope * ticks)).min(FURTHEST_RAMP * present)
+    } else {
+        present
+    });
     (replicas > context.seen.replicas)
         .then(|| Proposal { replicas, reason: context.surge_reason(surge) })
 }

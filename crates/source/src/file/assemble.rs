@@ -64,7 +64,10 @@ pub fn traces(
         }
     }
     if vacant > 0 {
-        notes.warn(format!("no row, and so unknown, not zero: {}", counted(vacant, "step")));
+        notes.warn(format!(
+            "there is no row for {}, taken as unknown and not as zero",
+            counted(vacant, "step")
+        ));
     }
     Ok(traces)
 }

@@ -56,7 +56,8 @@ fn every_trace_is_read_with_no_flag_and_keeps_every_request() {
         });
         let expected = sums.into_iter().map(|sum| (start, rows, sum));
         assert_eq!(found.collect::<Vec<_>>(), expected.collect::<Vec<_>>(), "{path:?}");
-        let foreseen = |w: &String| w.starts_with("no row") || w.starts_with("nothing says");
+        let foreseen =
+            |w: &String| w.starts_with("there is no row") || w.starts_with("nothing says");
         assert!(input.warnings.iter().all(foreseen), "{path:?}: {:?}", input.warnings);
     }
 }

@@ -91,7 +91,7 @@ fn a_series_off_the_grid_starts_at_its_first_timestamp() {
     let input = read(table(HEADER, [(173, 1), (473, 2), (1073, 3)]));
     assert_eq!((only(&input).start().unix() - START, only(&input).step()), (173, 300));
     assert_eq!(shown(only(&input)), "1 2 ? 3");
-    assert_warns(&input, &["unknown, not zero: 1 step"]);
+    assert_warns(&input, &["no row for 1 step, taken as unknown"]);
 }
 
 #[test]
