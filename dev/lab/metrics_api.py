@@ -22,7 +22,7 @@ RESOURCE = "metrics.k8s.io/v1beta1"
 EXTERNAL = f"external.{RESOURCE}"
 METRIC = "foresail_metric_replicas"
 PROMETHEUS = "/api/v1/namespaces/foresail-test/services/prometheus:9090/proxy"
-SAMPLE = re.compile(r'^container_cpu_\w+\{container="(.+?)",namespace="(.+?)",pod="(.+?)"\} (\S+) (\d+)$', re.M)
+SAMPLE = re.compile(r'^container_cpu_\w+\{container="(.+?)",namespace="(.+?)",pod="(.+?)"\} (\S+) (\d+)$', re.MULTILINE)
 
 Json = dict[str, Any]
 Container = tuple[str, str, str]

@@ -278,7 +278,11 @@ impl Control {
             Demand::Partial(_) => Reason::PartialData,
             Demand::Unknown => Reason::NoData,
         };
-        self.reporter.set(seen.now, Condition::DATA, reason.because(trouble.unwrap_or_default()));
+        self.reporter.set(
+            seen.now,
+            Condition::DATA,
+            reason.because(trouble.as_deref().unwrap_or("the last sample was whole")),
+        );
         demand
     }
 

@@ -85,8 +85,7 @@ impl Reporter {
         let before = self.status.condition(kind);
         // That all is well from the start is news only of readiness.
         if before.map_or(!holds || kind == Condition::READY, |before| before.reason != name) {
-            let message =
-                if message.is_empty() { format!("{kind} again") } else { message.clone() };
+            let message = message.clone();
             self.notices.push(Notice { warning: !holds, reason: name.clone(), message });
         }
         let unchanged = before.filter(|before| before.holds() == holds);
@@ -114,7 +113,7 @@ impl Reporter {
             .filter(|pod| pod.waits_for_node && now - pod.created > USUAL_WAIT)
             .count() as u32;
         let verdict = match status.pending_replicas {
-            0 => Reason::Scheduled.because(""),
+            0 => Reason::Scheduled.because("no pod is waiting for a node"),
             pods => {
                 Reason::WaitingForNodes.because(format!("pods that are waiting for a node: {pods}"))
             }

@@ -60,6 +60,17 @@ fn a_metric_with_no_forecast_is_zero_and_lets_the_hpa_scale_down() {
 }
 
 #[test]
+fn the_extra_pod_of_a_rollout_is_not_taken_for_the_count() {
+    for mode in ["Floor", "Direct"] {
+        let mut story = Story::new(mode, 300.0, 10);
+        story.edit_spec(json!({"minimums": ["00:00-24:00=10"]}));
+        story.surge = 1;
+        assert_eq!(story.watch(10 * MINUTE, Story::replicas), [10; 40]);
+        assert_eq!((story.status().desired, story.status().ready_replicas), (10, 11));
+    }
+}
+
+#[test]
 fn a_workload_at_zero_is_not_woken() {
     for mode in ["Floor", "Direct", "Metric"] {
         let mut story = Story::settled(mode, 2000.0);

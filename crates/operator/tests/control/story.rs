@@ -41,6 +41,8 @@ pub struct Story {
     pub warm_up_cores: f64,
     /// Pods past this many find no node.
     pub room: usize,
+    /// Pods that a rollout runs beyond the count.
+    pub surge: usize,
     pub control: Control,
     pub notices: Vec<Notice>,
     pub writes: usize,
@@ -88,6 +90,7 @@ impl Story {
             pods: vec![START - HOUR; pods],
             warm_up_cores: 0.0,
             room: usize::MAX,
+            surge: 0,
             control: Control::new("foresail/foresail", None, record),
             notices: Vec::new(),
             writes: 0,
@@ -268,7 +271,8 @@ impl Story {
             waits_for_node: index >= self.room,
             containers: vec![container("istio-proxy", 2.0), container("app", 1.0)],
         };
-        let pods: Vec<Pod> = self.pods.iter().enumerate().map(pod).collect();
+        let surge = self.pods.iter().take(self.surge);
+        let pods: Vec<Pod> = self.pods.iter().chain(surge).enumerate().map(pod).collect();
         let usage = |pod: &Pod| {
             let warming = self.now - pod.ready_since? < 2 * MINUTE;
             let app = self.utilisation() + if warming { self.warm_up_cores } else { 0.0 };
