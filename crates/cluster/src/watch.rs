@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use kube::api::{Api, ApiResource, DynamicObject};
-use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event};
 use serde_json::json;
 
 use crate::{Cluster, Key, Kind};
+
+/// It does not grow, so that a pause is seen soon after the API server has been away.
+const RETRY: Duration = Duration::from_secs(3);
 
 /// Which objects of a kind are watched.
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +84,10 @@ impl<T> Store<T> {
                     old.inspect(|old| changed(old, &new));
                 }
                 Ok(Event::Delete(object)) => drop(self.write().remove(&key_of(&object))),
-                Err(cause) => tracing::warn!("watching {}: {cause}", filter.kind.plural),
+                Err(cause) => {
+                    tracing::warn!("watching {}: {cause}", filter.kind.plural);
+                    tokio::time::sleep(RETRY).await;
+                }
             }
         }
     }
@@ -116,7 +122,5 @@ fn events(
         None => Api::all_with(cluster.client.clone(), &resource),
     };
     let field_selector = name.map(|name| format!("metadata.name={name}"));
-    watcher::watcher(api, watcher::Config { field_selector, ..Default::default() })
-        .default_backoff()
-        .boxed()
+    watcher::watcher(api, watcher::Config { field_selector, ..Default::default() }).boxed()
 }

@@ -7,6 +7,8 @@ use clap::Args;
 use foresail_cluster::{Cluster, Key, Selector};
 use foresail_operator::Options;
 use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::{ServerArgs, name};
 use crate::failure::Failure;
@@ -57,10 +59,13 @@ pub fn run(args: &OperatorArgs) -> Result<(), Failure> {
     if let Some(folder) = args.record.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(Failure::BadInput(format!("--record: {} is not a folder", folder.display())));
     }
+    // The libraries would only repeat each error, without saying what it was about.
+    let ours = Targets::new().with_target("foresail", Level::INFO);
     tracing_subscriber::fmt()
-        .with_max_level(Level::INFO)
         .with_target(false)
         .with_writer(std::io::stderr)
+        .finish()
+        .with(ours)
         .init();
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(NETWORK_THREADS)

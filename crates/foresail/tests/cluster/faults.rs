@@ -63,7 +63,6 @@ fn capacity_never_falls_through_faults_and_can_be_restored_when_all_is_gone() {
     // A new HPA keeps the count that it finds for as long as its window.
     HERE.apply(&crate::setup::hpa("web", 20).to_string());
     still_works("the HPA was deleted");
-    eprintln!("{}", HOME.kubectl("logs -l app.kubernetes.io/component=operator --tail 200"));
 
     run("helm", "uninstall foresail -n foresail-test --no-hooks --wait");
     run("kubectl", &format!("delete -f {CHART}/crds"));
