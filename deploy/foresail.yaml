@@ -138,7 +138,7 @@ spec:
         - name: operator
           image: foresail:0.1.0
           imagePullPolicy: IfNotPresent
-          resources: {"limits":{"memory":"1Gi"},"requests":{"cpu":"100m","memory":"128Mi"}}
+          resources: {"requests":{"cpu":"100m","memory":"256Mi"}}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -37,9 +37,9 @@ monitoring:
   dashboard: false
   labels: {}
 
+# For about ten scalers: see docs/operations.md. There is no limit, since memory grows with each one.
 resources:
-  requests: {cpu: 100m, memory: 128Mi}
-  limits: {memory: 1Gi}
+  requests: {cpu: 100m, memory: 256Mi}
 
 # For Prometheus' credentials: see `foresail operator --help`.
 extraArgs: []
