@@ -2,6 +2,7 @@
 
 mod args;
 mod backtest;
+mod classify;
 mod cluster;
 mod failure;
 mod forecast;
@@ -29,6 +30,8 @@ enum Command {
     Backtest(Box<backtest::BacktestArgs>),
     /// Forecast a service's load with its band, or compare the models on its history
     Forecast(Box<forecast::ForecastArgs>),
+    /// Estimate how a workload performs in every configuration from a few runs, and choose the cheapest
+    Classify(Box<classify::ClassifyArgs>),
     /// Run a call graph of services under their HPAs and under Foresail, and compare latency and pods
     Simulate(simulate::SimulateArgs),
     /// Fit a traffic model to a history, or generate traffic from one
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Backtest(args) => backtest::run(&args),
         Command::Forecast(args) => forecast::run(&args),
+        Command::Classify(args) => classify::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Trace(command) => trace::run(&command),
         Command::Operator(args) => cluster::operator::run(&args),

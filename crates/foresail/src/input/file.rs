@@ -83,11 +83,20 @@ enum DateOrderName {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum DecimalName {
+pub enum DecimalName {
     #[value(alias = ".")]
     Point,
     #[value(alias = ",")]
     Comma,
+}
+
+impl From<DecimalName> for Decimal {
+    fn from(name: DecimalName) -> Self {
+        match name {
+            DecimalName::Point => Self::Point,
+            DecimalName::Comma => Self::Comma,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -135,10 +144,7 @@ impl FileArgs {
                 DateOrderName::Mdy => DateOrder::MonthFirst,
             }),
             time_format: self.time_format.clone(),
-            decimal: self.decimal.map(|name| match name {
-                DecimalName::Point => Decimal::Point,
-                DecimalName::Comma => Decimal::Comma,
-            }),
+            decimal: self.decimal.map(Decimal::from),
             delimiter: self.delimiter,
             repeats: self.repeats.map(|name| match name {
                 RepeatsName::Sum => Repeats::Sum,
@@ -154,7 +160,7 @@ fn step(text: &str) -> Result<i64, String> {
     seconds.ok_or_else(|| "it must be from 1s to 1h".to_owned())
 }
 
-fn delimiter(text: &str) -> Result<u8, &'static str> {
+pub fn delimiter(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
         b"space" => Ok(b' '),

@@ -11,6 +11,7 @@ use foresail_series::{Calendar, spell_duration};
 use foresail_source::{Input, Trace};
 
 use self::file::FileArgs;
+pub use self::file::{DecimalName, delimiter};
 use self::prometheus::PrometheusArgs;
 use crate::args::CalendarArgs;
 use crate::failure::Failure;

@@ -1,6 +1,7 @@
 //! The binary, run as a user runs it.
 
 mod backtest;
+mod classify;
 mod cluster;
 mod forecast;
 mod prometheus;

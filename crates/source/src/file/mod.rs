@@ -27,6 +27,7 @@ use std::path::Path;
 
 pub use error::Error;
 pub use options::{DateOrder, Decimal, Options, Repeats};
+pub use table::measurements;
 
 use self::notes::{Notes, printable};
 use self::text::Text;

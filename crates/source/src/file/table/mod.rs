@@ -2,6 +2,7 @@
 
 mod columns;
 mod layout;
+pub mod measurements;
 mod number;
 mod rows;
 mod services;
