@@ -5,7 +5,10 @@ mod axes;
 mod baselines;
 mod choice;
 mod colocated;
+mod exhaustive;
 mod matrix;
+mod scenarios;
+mod speed;
 mod tables;
 
 use std::io::Write;
@@ -18,12 +21,18 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Takes the folder of matrices, and returns Markdown.
 type Section = fn(&Path) -> Result<String>;
 
-const SECTIONS: [(&str, Section); 5] = [
+const SECTIONS: [(&str, Section); 11] = [
     ("scout", accuracy::scout),
     ("pitot", accuracy::pitot),
     ("axes", axes::run),
     ("choice", choice::run),
     ("colocated", colocated::run),
+    ("exhaustive", exhaustive::run),
+    ("speed", speed::run),
+    ("batch", scenarios::batch),
+    ("services", scenarios::services),
+    ("large", scenarios::large),
+    ("detection", scenarios::detection),
 ];
 
 fn main() -> ExitCode {

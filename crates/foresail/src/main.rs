@@ -32,7 +32,7 @@ enum Command {
     Forecast(Box<forecast::ForecastArgs>),
     /// Estimate how a workload performs in every configuration from a few runs, and choose the cheapest
     Classify(Box<classify::ClassifyArgs>),
-    /// Run a call graph of services under their HPAs and under Foresail, and compare latency and pods
+    /// Run a call graph of services, or a whole cluster, under Foresail and under its peers
     Simulate(simulate::SimulateArgs),
     /// Fit a traffic model to a history, or generate traffic from one
     #[command(subcommand)]

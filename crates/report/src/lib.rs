@@ -4,12 +4,14 @@
 //! `assets/` only redraws one of them when the reader zooms.
 
 mod chart;
+mod cluster;
 mod fleet;
 mod forecast;
 mod page;
 mod parts;
 mod service;
 
+pub use cluster::cluster_page;
 pub use fleet::fleet_page;
 pub use forecast::{ForecastPlot, PlotRow, forecast_page};
 pub use service::service_page;

@@ -22,6 +22,20 @@ impl Draws {
         self.0.random()
     }
 
+    /// Evenly spread in its logarithm.
+    pub fn between(&mut self, low: f64, high: f64) -> f64 {
+        low * (high / low).powf(self.uniform())
+    }
+
+    /// A factor around 1, whose logarithm has this deviation.
+    pub fn jitter(&mut self, deviation: f64) -> f64 {
+        (deviation * self.0.sample::<f64, _>(rand_distr::StandardNormal)).exp()
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        (self.uniform() * count as f64) as usize
+    }
+
     pub fn exponential(&mut self, mean: f64) -> f64 {
         -mean * (1.0 - self.uniform()).ln()
     }

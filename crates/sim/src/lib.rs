@@ -1,5 +1,6 @@
-//! Experiments in virtual time: synthetic traffic and call graphs.
+//! Experiments in virtual time: synthetic traffic, call graphs and whole clusters.
 
+pub mod cluster;
 mod draws;
 pub mod graph;
 pub mod mmpp;

@@ -32,7 +32,8 @@ pub struct ClassifyArgs {
     #[arg(long, value_name = "FILE.csv")]
     measured: PathBuf,
 
-    /// List the N configurations whose runs would teach most, best first
+    /// List the N configurations whose runs would teach most, best first. With a target, the first
+    /// is the likeliest to make the choice cheaper
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=100))]
     suggest: Option<u16>,
 
@@ -119,7 +120,7 @@ struct Chosen<'a> {
     chance: f64,
     confident: bool,
     cost: f64,
-    cost_is: String,
+    cost_is: &'a str,
 }
 
 pub fn run(args: &ClassifyArgs) -> Result<(), Failure> {
@@ -146,21 +147,27 @@ pub fn run(args: &ClassifyArgs) -> Result<(), Failure> {
     }
 
     let estimable = (0..classifier.configurations()).filter(|_| belief.has_evidence());
-    let choice = goal.zip(cost).filter(|_| belief.has_evidence()).and_then(|(goal, cost)| {
-        let confidence = f64::from(args.confidence) / 100.0;
+    let confidence = f64::from(args.confidence) / 100.0;
+    let question = goal.zip(cost.as_ref()).filter(|_| belief.has_evidence());
+    let choice = question.and_then(|(goal, cost)| {
         let choice = belief.cheapest(goal, confidence, |at, value| cost.of(at, value))?;
         Some(Chosen {
             estimate: estimated(&tables, &belief, choice.configuration),
             chance: choice.chance,
             confident: choice.confident,
             cost: choice.cost,
-            cost_is: cost.formula,
+            cost_is: &cost.formula,
         })
     });
     if goal.is_some() && choice.is_none() && belief.has_evidence() {
         output::warn("nothing can be chosen: every configuration has failed or has no price");
     }
-    let suggest = |count: u16| belief.suggestions(count.into(), |_| true).into_iter();
+    let suggest = |count: u16| {
+        let bargain = question
+            .and_then(|(goal, cost)| belief.bargain(goal, confidence, |at, it| cost.of(at, it)));
+        let lessons = belief.suggestions(count.into(), |at| Some(at) != bargain);
+        bargain.into_iter().chain(lessons).take(count.into())
+    };
     let report = Report {
         workload: tables.workload.as_deref(),
         measure: &tables.measure,

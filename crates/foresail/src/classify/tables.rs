@@ -53,6 +53,7 @@ impl Tables {
             workload,
             ..Self::default()
         };
+        let has_known = known.is_some();
         let mut earlier: BTreeMap<String, Vec<Run>> = BTreeMap::new();
         for run in known.into_iter().flat_map(|known| known.runs) {
             if let Some(outcome) = tables.enter(run.configuration, run.reading) {
@@ -63,6 +64,9 @@ impl Tables {
             output::warn(format_args!(
                 "{name:?} is in both files; its known runs count as another workload's"
             ));
+        }
+        if has_known && earlier.is_empty() {
+            output::warn("the file of known runs holds no measurement");
         }
         tables.known = earlier.into_values().collect();
         let runs =

@@ -1,5 +1,6 @@
 //! `foresail simulate`
 
+mod cluster;
 mod scenario;
 mod schema;
 mod terminal;
@@ -9,21 +10,27 @@ use std::path::PathBuf;
 use foresail_sim::graph::{Outcome, Scenario};
 use serde::Serialize;
 
-use self::schema::Scaler;
+use self::schema::{Kind, Scaler};
 use crate::failure::Failure;
 use crate::output;
 use crate::progress::Progress;
+use crate::trace::read_text;
 
 #[derive(Debug, clap::Args)]
 pub struct SimulateArgs {
-    /// The services, their calls and their load
+    /// A call graph of services, or a cluster of servers and workloads
     #[arg(value_name = "SCENARIO.yaml")]
     scenario: PathBuf,
 
-    /// Run every service under this policy instead of its own (repeatable, or comma-separated):
-    /// hpa, foresail, hpa-plus, p-hpa, madu, elascale or rl
-    #[arg(long = "policy", value_name = "POLICY", value_delimiter = ',', value_parser = Scaler::parse)]
-    policies: Vec<Scaler>,
+    /// Run everything under this policy (repeatable, or comma-separated). For a call graph: hpa,
+    /// foresail, hpa-plus, p-hpa, madu, elascale or rl. For a cluster: reservations, kubernetes, quasar
+    /// or foresail
+    #[arg(long = "policy", value_name = "POLICY", value_delimiter = ',')]
+    policies: Vec<String>,
+
+    /// Write a cluster's heat maps and distances from target as one HTML page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
 
     /// Replace the scenario's seed
     #[arg(long, value_name = "N")]
@@ -50,10 +57,31 @@ struct Run {
     outcome: Outcome,
 }
 
+impl SimulateArgs {
+    fn policies<T>(&self, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, Failure> {
+        let policy = |name: &String| {
+            parse(name).map_err(|cause| Failure::bad_input(format!("--policy {name:?}: {cause}")))
+        };
+        self.policies.iter().map(policy).collect()
+    }
+}
+
 pub fn run(args: &SimulateArgs) -> Result<(), Failure> {
-    let written = scenario::read(&args.scenario, args.seed)?;
+    let text = read_text(&args.scenario)?;
+    let refuse = |cause: &str| Failure::bad_input(format!("{}: {cause}", args.scenario.display()));
+    match schema::kind(&text).map_err(|cause| refuse(&cause))? {
+        Kind::Cluster => cluster::run(args, &text),
+        Kind::CallGraph if args.report.is_some() => {
+            Err(refuse("--report is for a cluster, and this is a call graph"))
+        }
+        Kind::CallGraph => run_call_graph(args, &text),
+    }
+}
+
+fn run_call_graph(args: &SimulateArgs, text: &str) -> Result<(), Failure> {
+    let written = scenario::read(&args.scenario, text, args.seed)?;
     let mut scenarios = vec![under(&written, Scaler(None))];
-    let others = args.policies.iter().map(|&scaler| under(&written, scaler));
+    let others = args.policies(Scaler::parse)?.into_iter().map(|scaler| under(&written, scaler));
     for scenario in others.chain(args.policies.is_empty().then(|| written.clone())) {
         if scenarios.iter().all(|earlier| name(earlier) != name(&scenario)) {
             scenarios.push(scenario);

@@ -11,17 +11,17 @@ use foresail_sim::Traffic;
 use foresail_sim::graph::{Call, Node, Scenario};
 use foresail_source::file::{self, Location, Options};
 
-use super::schema::{CallGraph, Load, Rise, Service};
+use super::schema::{CallGraph, Load, Rise, Service, parse};
 use crate::failure::Failure;
 use crate::output;
-use crate::trace::{DEFAULT_START, read_model, read_text};
+use crate::trace::{DEFAULT_START, read_model};
 
 const DEFAULT_TARGET: u32 = 70;
 const DEFAULT_MAX_REPLICAS: u32 = 10_000;
 
-pub fn read(path: &Path, seed: Option<u64>) -> Result<Scenario, Failure> {
+pub fn read(path: &Path, text: &str, seed: Option<u64>) -> Result<Scenario, Failure> {
     let folder = path.parent().unwrap_or(Path::new(""));
-    CallGraph::parse(&read_text(path)?)
+    parse::<CallGraph>(text)
         .and_then(|graph| build(&CallGraph { seed: seed.unwrap_or(graph.seed), ..graph }, folder))
         .map_err(|cause| Failure::bad_input(format!("{}: {cause}", path.display())))
 }
@@ -83,7 +83,11 @@ impl Builder<'_> {
             name: name.to_owned(),
             setup,
             managed: policy.is_some(),
-            load: own.load.iter().map(|load| self.traffic(load)).collect::<Result<_, _>>()?,
+            load: own
+                .load
+                .iter()
+                .map(|load| traffic(load, self.folder, &self.calendar))
+                .collect::<Result<_, _>>()?,
             calls: calls.collect(),
             parallel: own.parallel.or(shared.parallel).unwrap_or(false),
         })
@@ -134,46 +138,44 @@ impl Builder<'_> {
             ..usual
         })
     }
+}
 
-    fn traffic(&self, load: &Load) -> Result<Traffic, String> {
-        Ok(match *load {
-            Load::Constant(rate) => Traffic::Constant(rate),
-            Load::Ramp(Rise { from, to, after, over }) => {
-                Traffic::Ramp { from, to, after: after.0, over: over.0 }
-            }
-            Load::Exponential(Rise { from, to, after, over }) => {
-                Traffic::Exponential { from, to, after: after.0, over: over.0 }
-            }
-            Load::Sine { low, high, period } => Traffic::Sine { low, high, period: period.0 },
-            Load::Spike { rate, after, lasting } => {
-                Traffic::Spike { rate, after: after.0, lasting: lasting.0 }
-            }
-            Load::Mmpp { ref file, volume } => Traffic::Mmpp {
-                model: read_model(&self.folder.join(file)).map_err(|cause| cause.to_string())?,
-                volume: volume.unwrap_or(1.0),
-            },
-            Load::Trace { ref file, ref service, volume } => Traffic::Trace {
-                series: self.trace(&self.folder.join(file), service.as_ref())?,
-                volume: volume.unwrap_or(1.0),
-            },
-        })
-    }
+/// Files are named from `folder`.
+pub fn traffic(load: &Load, folder: &Path, calendar: &Calendar) -> Result<Traffic, String> {
+    Ok(match *load {
+        Load::Constant(rate) => Traffic::Constant(rate),
+        Load::Ramp(Rise { from, to, after, over }) => {
+            Traffic::Ramp { from, to, after: after.0, over: over.0 }
+        }
+        Load::Exponential(Rise { from, to, after, over }) => {
+            Traffic::Exponential { from, to, after: after.0, over: over.0 }
+        }
+        Load::Sine { low, high, period } => Traffic::Sine { low, high, period: period.0 },
+        Load::Spike { rate, after, lasting } => {
+            Traffic::Spike { rate, after: after.0, lasting: lasting.0 }
+        }
+        Load::Mmpp { ref file, volume } => Traffic::Mmpp {
+            model: read_model(&folder.join(file)).map_err(|cause| cause.to_string())?,
+            volume: volume.unwrap_or(1.0),
+        },
+        Load::Trace { ref file, ref service, volume } => Traffic::Trace {
+            series: trace(&folder.join(file), service.as_ref(), calendar)?,
+            volume: volume.unwrap_or(1.0),
+        },
+    })
+}
 
-    fn trace(&self, path: &Path, service: Option<&String>) -> Result<Series, String> {
-        let location = Location::Path(path);
-        let services = service.into_iter().cloned().collect();
-        let options = Options { calendar: self.calendar.clone(), services, ..Options::default() };
-        let input = file::read(location, &options, &|_, _| {})
-            .map_err(|cause| format!("{location}: {cause}"))?;
-        input
-            .warnings
-            .iter()
-            .for_each(|warning| output::warn(format_args!("{location}: {warning}")));
-        let [trace] = <[_; 1]>::try_from(input.traces).map_err(|traces| {
-            format!("{location} holds {} services; choose one with `service`", traces.len())
-        })?;
-        Ok(trace.series)
-    }
+fn trace(path: &Path, service: Option<&String>, calendar: &Calendar) -> Result<Series, String> {
+    let location = Location::Path(path);
+    let services = service.into_iter().cloned().collect();
+    let options = Options { calendar: calendar.clone(), services, ..Options::default() };
+    let input = file::read(location, &options, &|_, _| {})
+        .map_err(|cause| format!("{location}: {cause}"))?;
+    input.warnings.iter().for_each(|warning| output::warn(format_args!("{location}: {warning}")));
+    let [trace] = <[_; 1]>::try_from(input.traces).map_err(|traces| {
+        format!("{location} holds {} services; choose one with `service`", traces.len())
+    })?;
+    Ok(trace.series)
 }
 
 fn hpa(own: &Service, shared: &Service) -> Result<HpaSpec, String> {

@@ -4,13 +4,18 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use foresail_scale::{Mode, Policy};
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 
 use crate::args;
 
 const VERSION: u32 = 1;
-const KIND: &str = "CallGraph";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    CallGraph,
+    Cluster,
+}
 
 /// Read first, so that a file of another kind or version is refused as such, and not for its fields.
 #[derive(Deserialize)]
@@ -124,7 +129,7 @@ impl Scaler {
     }
 }
 
-fn choose<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, String> {
+pub fn choose<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, String> {
     let names = || all.iter().map(|&choice| name(choice)).collect::<Vec<_>>().join(", ");
     let chosen = all.iter().copied().find(|&choice| name(choice).eq_ignore_ascii_case(text));
     chosen.ok_or_else(|| format!("write one of {}", names()))
@@ -169,32 +174,36 @@ impl<'de> Deserialize<'de> for Scaler {
     }
 }
 
-impl CallGraph {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let describe = |error: serde_saphyr::Error| {
-            let cause = error.without_snippet().to_string();
-            // The parser speaks of events, and the user wrote maps and lists.
-            let cause = cause
-                .replace("mapping start", "`field: value` pairs")
-                .replace("sequence start", "a list");
-            let line = error
-                .location()
-                .and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
-            match line {
-                Some(line) => format!("{cause}\n  {:.100}", line.trim()),
-                None => cause,
-            }
-        };
-        let Header { version, kind } = serde_saphyr::from_str(text).map_err(describe)?;
-        match (version, kind.as_deref()) {
-            (Some(VERSION), Some(KIND)) => serde_saphyr::from_str(text).map_err(describe),
-            (Some(VERSION), Some(other)) => {
-                Err(format!("its kind is {other:?}, and only {KIND} can be simulated"))
-            }
-            (Some(other), Some(_)) => {
-                Err(format!("it is of version {other}, and this program reads version {VERSION}"))
-            }
-            _ => Err(format!("a scenario begins with `version: {VERSION}` and `kind: {KIND}`")),
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let describe = |error: serde_saphyr::Error| {
+        let cause = error.without_snippet().to_string();
+        // The parser speaks of events, and the user wrote maps and lists.
+        let cause = cause
+            .replace("mapping start", "`field: value` pairs")
+            .replace("sequence start", "a list");
+        let line =
+            error.location().and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
+        match line {
+            Some(line) => format!("{cause}\n  {:.100}", line.trim()),
+            None => cause,
         }
+    };
+    serde_saphyr::from_str(text).map_err(describe)
+}
+
+pub fn kind(text: &str) -> Result<Kind, String> {
+    let Header { version, kind } = parse(text)?;
+    match (version, kind.as_deref()) {
+        (Some(VERSION), Some("CallGraph")) => Ok(Kind::CallGraph),
+        (Some(VERSION), Some("Cluster")) => Ok(Kind::Cluster),
+        (Some(VERSION), Some(other)) => {
+            Err(format!("its kind is {other:?}, and only CallGraph and Cluster can be simulated"))
+        }
+        (Some(other), Some(_)) => {
+            Err(format!("it is of version {other}, and this program reads version {VERSION}"))
+        }
+        _ => Err(format!(
+            "a scenario begins with `version: {VERSION}`, and `kind: CallGraph` or `kind: Cluster`"
+        )),
     }
 }

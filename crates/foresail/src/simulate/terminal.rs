@@ -60,7 +60,7 @@ fn share_of(part: f64, whole: f64) -> String {
 }
 
 /// The first `words` columns hold words, and the rest numbers.
-fn table(titles: &[&str], words: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+pub fn table(titles: &[&str], words: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
     let align = |column: usize| if column < words { Align::Left } else { Align::Right };
     let columns: Vec<_> =
         titles.iter().enumerate().map(|(column, &title)| (title, align(column))).collect();

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -100,4 +101,16 @@ fn faulty_input_is_refused_with_its_cause() {
         let error = exits(2, &folder(&known(), &new), &format!("{BOTH}{flags}"));
         assert!(error.contains(cause), "{cause}: {error}");
     }
+}
+
+#[test]
+fn a_total_and_a_word_among_numbers_are_warned_of() {
+    let folder = folder(&format!("{}c,ssd,lots,9\nTotal,,,5\n", known()), HEADER);
+    let done =
+        cargo_bin_cmd!("foresail").current_dir(&folder).args(BOTH.split(' ')).assert().success();
+    let warned = String::from_utf8_lossy(&done.get_output().stderr);
+    assert!(
+        warned.contains("\"lots\" on line 11") && warned.contains("\"Total\" on line 12"),
+        "{warned}"
+    );
 }

@@ -6,4 +6,5 @@ mod cluster;
 mod forecast;
 mod prometheus;
 mod simulate;
+mod simulate_cluster;
 mod trace;

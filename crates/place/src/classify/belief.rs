@@ -8,6 +8,8 @@ use super::{Classifier, Row, Scale};
 
 /// The mixture is thinned to at most so many components.
 const COMPONENTS: usize = 128;
+/// A run that is expected to save less than this share of the cost is better spent on learning.
+const LEAST_SAVING: f64 = 0.02;
 
 /// `low` and `high` bound a 90% interval, given that the run succeeds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +60,7 @@ impl<'a> Belief<'a> {
         let population = &classifier.population;
         let nobody = [Member { level: 0.0, shape: vec![0.0; population.mean.len()] }];
         let members = if population.members.is_empty() { &nobody[..] } else { &population.members };
+        let centres = [members, &population.relatives];
         let cells = &row.cells;
         let givens = SPREADS.map(|spread| {
             Cholesky::of(cells.len(), |i, j| spread.between(population, cells[i], cells[j]))
@@ -66,12 +69,17 @@ impl<'a> Belief<'a> {
             let expected = cells.iter().map(|&cell| expected(population, member, cell));
             given.whiten(row.values.iter().zip(expected).map(|(value, expected)| value - expected))
         };
-        let mut evidence = Vec::with_capacity(SPREADS.len() * members.len());
-        for (given, share) in givens.iter().zip(classifier.shares) {
-            let (log_density, prior) = (given.log_density(), share.ln());
-            evidence
-                .extend(members.iter().map(|member| prior + log_density(&surprise(given, member))));
+        let mut evidence = Vec::new();
+        for (given, shares) in givens.iter().zip(classifier.shares) {
+            let log_density = given.log_density();
+            for (centres, share) in centres.iter().zip(shares) {
+                let prior = (share / centres.len() as f64).ln();
+                evidence.extend(
+                    centres.iter().map(|centre| prior + log_density(&surprise(given, centre))),
+                );
+            }
         }
+        let members: Vec<&Member> = centres.into_iter().flatten().collect();
         let weights = thinned(&evidence);
         let spreads = SPREADS.into_iter().zip(&givens).zip(weights.chunks(members.len()));
         let groups = spreads.filter(|(_, weights)| weights.iter().any(|&weight| weight > 0.0));
@@ -95,12 +103,16 @@ impl<'a> Belief<'a> {
         !self.row.cells.is_empty() || !self.classifier.population.members.is_empty()
     }
 
-    /// The estimate with the least expected relative error.
+    /// The estimate with the least expected relative error or, before any run, the median.
     pub fn value(&self, configuration: usize) -> f64 {
         let scale = self.classifier.scale;
+        // With few known workloads the widths are a cautious guess, and no ground for a lower value.
+        let known = self.classifier.population.members.len() as f64;
         scale.to_measure(self.row.value(configuration).unwrap_or_else(|| match scale {
-            Scale::Ratios { .. } => self.mixture(configuration).least_relative_error(),
-            Scale::Differences { .. } => self.mixture(configuration).quantile(0.5),
+            Scale::Ratios { .. } if !self.row.cells.is_empty() => {
+                self.mixture(configuration).least_relative_error(known / (known + 2.0))
+            }
+            _ => self.mixture(configuration).quantile(0.5),
         }))
     }
 
@@ -163,9 +175,8 @@ impl<'a> Belief<'a> {
     /// Up to `count` configurations to run next, best first. Each is the one expected to narrow all
     /// the estimates most, if it succeeds, once those before it have been run.
     pub fn suggestions(&self, count: usize, allowed: impl Fn(usize) -> bool) -> Vec<usize> {
-        let untried = |&at: &usize| self.row.value(at).is_none() && !self.row.has_failed(at);
         let mut candidates: Vec<usize> =
-            (0..self.failure.len()).filter(untried).filter(|&at| allowed(at)).collect();
+            (0..self.failure.len()).filter(|&at| self.is_untried(at) && allowed(at)).collect();
         let (mut covariance, mut chosen) = (self.covariance(), Vec::new());
         while chosen.len() < count {
             let variances: Vec<f64> =
@@ -187,6 +198,31 @@ impl<'a> Belief<'a> {
             chosen.push(best);
         }
         chosen
+    }
+
+    /// The untried configuration whose run is expected to take most off the cost of the
+    /// [`cheapest`](Self::cheapest) choice. None until there are runs enough to have a choice worth
+    /// improving on, or if nothing cheaper has a chance.
+    pub fn bargain(
+        &self,
+        goal: Goal,
+        confidence: f64,
+        cost: impl Fn(usize, f64) -> Option<f64>,
+    ) -> Option<usize> {
+        let choice =
+            self.cheapest(goal, confidence, &cost).filter(|_| self.row.cells.len() >= 2)?;
+        if !choice.confident {
+            return self.is_untried(choice.configuration).then_some(choice.configuration);
+        }
+        let savings = (0..self.failure.len()).filter(|&at| self.is_untried(at)).filter_map(|at| {
+            let saving = self.chance(at, goal) * (choice.cost - cost(at, self.value(at))?);
+            (saving > LEAST_SAVING * choice.cost).then_some((at, saving))
+        });
+        savings.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
+    }
+
+    fn is_untried(&self, configuration: usize) -> bool {
+        self.row.value(configuration).is_none() && !self.row.has_failed(configuration)
     }
 
     fn mixture(&self, configuration: usize) -> Mixture {

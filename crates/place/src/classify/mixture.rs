@@ -35,10 +35,10 @@ impl Mixture {
 
     /// Of a logarithm: the guess with the least expected relative error, which is the median once
     /// each outcome is weighted by its reciprocal. A guess can be 900% too high but only 100% too
-    /// low, so a wide mixture would be pulled towards nothing. The pull stops at half a deviation.
-    pub fn least_relative_error(&self) -> f64 {
+    /// low, so a wide mixture would be pulled towards nothing. The pull stops at `most` deviations.
+    pub fn least_relative_error(&self, most: f64) -> f64 {
         let (centre, deviation) = self.moments();
-        let pull = (0.5 / deviation).min(1.0);
+        let pull = (most / deviation).min(1.0);
         let tilted = self.0.iter().map(|bell| {
             let shift = pull * bell.deviation.powi(2);
             let weight = bell.weight * (pull * (centre - bell.mean + shift / 2.0)).exp();
@@ -83,7 +83,7 @@ mod tests {
     fn one_bell_has_the_textbook_quantiles() {
         let bell = Mixture(vec![Bell { weight: 1.0, mean: 3.0, deviation: 0.4 }]);
         assert!((bell.quantile(0.95) - (3.0 + 0.4 * 1.644854)).abs() < 1e-3);
-        assert!((bell.least_relative_error() - (3.0 - 0.16)).abs() < 1e-3);
+        assert!((bell.least_relative_error(1.0) - (3.0 - 0.16)).abs() < 1e-3);
     }
 
     #[test]

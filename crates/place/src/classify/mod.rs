@@ -20,7 +20,7 @@ use self::failure::Failures;
 use self::population::Population;
 pub use self::scale::Scale;
 pub use self::space::{Better, Setting, Space, counts_processors};
-use self::spread::SPREADS;
+use self::spread::Shares;
 
 pub const MAX_COLUMNS: usize = 32;
 pub const MAX_CONFIGURATIONS: usize = 2000;
@@ -72,8 +72,7 @@ pub enum BadTable {
 pub struct Classifier {
     scale: Scale,
     population: Population,
-    /// The prior chance of each spread.
-    shares: [f64; SPREADS.len()],
+    shares: Shares,
     failures: Failures,
 }
 

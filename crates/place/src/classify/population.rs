@@ -1,5 +1,7 @@
 //! The known workloads with their gaps filled, and how they vary.
 
+use std::f64::consts::SQRT_2;
+
 use super::kernel::Kernel;
 use super::matrix::{Cholesky, Matrix, add, dot, mean, spaced};
 use super::{Row, Scale, Space};
@@ -19,6 +21,9 @@ pub struct Population {
     /// The covariance of the error in `mean`. It is large where few workloads have run.
     pub doubt: Matrix,
     pub members: Vec<Member>,
+    /// Each member as it would be with somewhat more input, and then with less: the same bends and
+    /// cliffs, at other counts of processors. Empty if the configurations have no such count.
+    pub relatives: Vec<Member>,
     /// The covariance of the shapes that were seen.
     pub seen: Matrix,
     /// The same, as far as the descriptions of configurations explain it, with `noise`.
@@ -43,6 +48,7 @@ impl Population {
             mean,
             doubt,
             members: Vec::new(),
+            relatives: Vec::new(),
             seen: vague.clone(),
             described: vague.clone(),
             noise: kernel.noise(),
@@ -63,6 +69,12 @@ impl Population {
             scatter.scale(1.0 / count);
             population.seen = scatter;
         }
+        let relatives = population.members.iter().flat_map(|member| {
+            [SQRT_2, 1.0 / SQRT_2].into_iter().filter_map(|factor| {
+                Some(Member { level: member.level, shape: space.slid(&member.shape, factor)? })
+            })
+        });
+        population.relatives = relatives.collect();
         let levels: f64 = population.members.iter().map(|member| member.level.powi(2)).sum();
         Self { noise: kernel.noise(), level_variance: (levels + 1.0) / count, ..population }
     }

@@ -24,6 +24,7 @@ const PROCESSOR_WORDS: [&str; 13] = [
 const USUAL_SPEED_UP: f64 = 0.7;
 /// Products are formed among so many columns of numbers. Their count grows as its square.
 const FACTORS: usize = 5;
+const FEWEST_RUNGS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Setting {
@@ -54,6 +55,9 @@ pub struct Space {
     pub(super) groupings: Vec<Vec<usize>>,
     /// The logarithm of the performance to expect before anything has been measured.
     pub(super) trend: Vec<f64>,
+    /// Runs of configurations that differ only in a count of processors, each with the logarithm of
+    /// that count, ascending.
+    ladders: Vec<Vec<(f64, usize)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,7 +77,13 @@ impl Space {
     ) -> Result<Self, BadTable> {
         check(columns.len(), configurations)?;
         let trend = vec![0.0; configurations.len()];
-        let mut space = Self { axes: Vec::new(), plain_axes: 0, groupings: Vec::new(), trend };
+        let mut space = Self {
+            axes: Vec::new(),
+            plain_axes: 0,
+            groupings: Vec::new(),
+            trend,
+            ladders: Vec::new(),
+        };
         let mut factors: Vec<Vec<f64>> = Vec::new();
         for (at, column) in columns.iter().enumerate() {
             let settings = configurations.iter().map(|configuration| &configuration[at]);
@@ -86,6 +96,9 @@ impl Space {
                     let logs: Vec<f64> = numbers.into_iter().map(f64::ln).collect();
                     if let Some(better) = better.filter(|_| counts_processors(column.as_ref())) {
                         space.expect_speed_up(&logs, better);
+                    }
+                    if counts_processors(column.as_ref()) && space.ladders.is_empty() {
+                        space.ladders = ladders(configurations, at, &logs);
                     }
                     if let Some(axis) = Axis::of(&logs) {
                         space.axes.push(axis);
@@ -117,6 +130,22 @@ impl Space {
         let axes = &self.axes[..self.plain_axes];
         let squares: f64 = axes.iter().map(|axis| (axis.places[a] - axis.places[b]).powi(2)).sum();
         (-0.5 * squares / axes.len().max(1) as f64).exp()
+    }
+
+    /// A row as it would be if each configuration had `factor` times its processors, where there
+    /// are ladders to read that from.
+    pub(super) fn slid(&self, row: &[f64], factor: f64) -> Option<Vec<f64>> {
+        let mut slid = row.to_vec();
+        for ladder in &self.ladders {
+            for &(log, cell) in ladder {
+                let to = log + factor.ln();
+                let above = ladder.partition_point(|rung| rung.0 < to).clamp(1, ladder.len() - 1);
+                let (low, high) = (ladder[above - 1], ladder[above]);
+                let along = ((to - low.0) / (high.0 - low.0)).clamp(0.0, 1.0);
+                slid[cell] = row[low.1] + along * (row[high.1] - row[low.1]);
+            }
+        }
+        (!self.ladders.is_empty()).then_some(slid)
     }
 
     fn expect_speed_up(&mut self, logs: &[f64], better: Better) {
@@ -160,6 +189,23 @@ impl Axis {
         let places = values.iter().map(|value| (value - centre) / width);
         (width > 1e-9 * (1.0 + centre.abs())).then(|| Self { places: places.collect(), width })
     }
+}
+
+fn ladders(configurations: &[Vec<Setting>], column: usize, logs: &[f64]) -> Vec<Vec<(f64, usize)>> {
+    let mut ladders: BTreeMap<Vec<String>, Vec<(f64, usize)>> = BTreeMap::new();
+    for (cell, settings) in configurations.iter().enumerate() {
+        let rest = settings.iter().enumerate().filter(|&(at, _)| at != column);
+        ladders
+            .entry(rest.map(|(_, it)| spelled(it)).collect())
+            .or_default()
+            .push((logs[cell], cell));
+    }
+    let sorted = ladders.into_values().map(|mut ladder| {
+        ladder.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ladder.dedup_by_key(|rung| rung.0);
+        ladder
+    });
+    sorted.filter(|ladder| ladder.len() >= FEWEST_RUNGS).collect()
 }
 
 fn spelled(setting: &Setting) -> String {

@@ -5,7 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
 use super::Row;
-use super::matrix::Cholesky;
+use super::matrix::{Cholesky, add};
 use super::population::Population;
 
 const TRIALS: usize = 240;
@@ -35,6 +35,9 @@ pub const SPREADS: [Spread; 7] = [
 /// What the table's evidence is added to, in workloads. With few of them, expect a stranger.
 const PRIOR: [f64; SPREADS.len()] = [0.1, 0.1, 0.1, 0.2, 0.4, 0.8, 0.3];
 
+/// The prior chance of each spread: about a member, and about a relative of one.
+pub type Shares = [[f64; 2]; SPREADS.len()];
+
 impl Spread {
     pub fn between(&self, population: &Population, a: usize, b: usize) -> f64 {
         self.with_seen(population.seen[a][b], population, a, b)
@@ -60,7 +63,7 @@ impl Spread {
 }
 
 /// The chance of each spread, from how well it predicts each known workload from the others.
-pub fn learn_shares(population: &Population, rows: &[Row]) -> [f64; SPREADS.len()] {
+pub fn learn_shares(population: &Population, rows: &[Row]) -> Shares {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
     let telling: Vec<usize> = (0..rows.len()).filter(|&at| rows[at].cells.len() >= 2).collect();
     let trials = if telling.len() < 3 { 0 } else { TRIALS };
@@ -72,12 +75,15 @@ pub fn learn_shares(population: &Population, rows: &[Row]) -> [f64; SPREADS.len(
     };
     let trials: Vec<_> = (0..trials).map(trial).collect();
     let weight = telling.len() as f64 / TRIALS as f64;
-    let mut shares = normalised(PRIOR);
+    let prior =
+        PRIOR.map(|all| if population.relatives.is_empty() { [all, 0.0] } else { [all / 2.0; 2] });
+    let mut shares = normalised(prior);
     for _ in 0..ROUNDS {
-        let mut counts = PRIOR;
+        let mut counts = prior;
         for likelihoods in &trials {
-            let credit = normalised(std::array::from_fn(|at| shares[at] * likelihoods[at]));
-            counts.iter_mut().zip(credit).for_each(|(count, credit)| *count += weight * credit);
+            let joint =
+                std::array::from_fn(|at| [0, 1].map(|kin| shares[at][kin] * likelihoods[at][kin]));
+            add(counts.as_flattened_mut(), weight, normalised(joint).as_flattened());
         }
         shares = normalised(counts);
     }
@@ -85,7 +91,7 @@ pub fn learn_shares(population: &Population, rows: &[Row]) -> [f64; SPREADS.len(
 }
 
 /// Of one member's values in `cells`, under each spread about the other members.
-fn likelihoods(population: &Population, held_out: usize, cells: &[usize]) -> [f64; SPREADS.len()] {
+fn likelihoods(population: &Population, held_out: usize, cells: &[usize]) -> Shares {
     let (own, count) = (&population.members[held_out], population.members.len() as f64);
     let seen_without = |a: usize, b: usize| {
         let its_part = own.shape[a] * own.shape[b] * count / (count - 1.0);
@@ -96,17 +102,20 @@ fn likelihoods(population: &Population, held_out: usize, cells: &[usize]) -> [f6
             spread.with_seen(seen_without(cells[i], cells[j]), population, cells[i], cells[j])
         });
         let log_density = given.log_density();
-        let others = population.members.iter().enumerate().filter(|&(at, _)| at != held_out);
-        let densities = others.map(|(_, other)| {
-            let apart =
-                |&cell: &usize| own.level + own.shape[cell] - other.level - other.shape[cell];
-            log_density(&given.whiten(cells.iter().map(apart))).exp()
-        });
-        densities.sum::<f64>().max(1e-200)
+        [&population.members, &population.relatives].map(|centres| {
+            let each = centres.len() / population.members.len();
+            let others = centres.iter().enumerate().filter(|&(at, _)| at / each != held_out);
+            let densities = others.map(|(_, other)| {
+                let apart =
+                    |&cell: &usize| own.level + own.shape[cell] - other.level - other.shape[cell];
+                log_density(&given.whiten(cells.iter().map(apart))).exp() / each as f64
+            });
+            densities.sum::<f64>().max(1e-200)
+        })
     })
 }
 
-fn normalised(values: [f64; SPREADS.len()]) -> [f64; SPREADS.len()] {
-    let total: f64 = values.iter().sum();
-    values.map(|value| value / total)
+fn normalised(values: Shares) -> Shares {
+    let total: f64 = values.as_flattened().iter().sum();
+    values.map(|pair| pair.map(|value| value / total))
 }

@@ -1,1 +1,3 @@
+mod allocate;
 mod classify;
+mod library;

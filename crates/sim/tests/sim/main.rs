@@ -1,2 +1,3 @@
+mod cluster;
 mod graph;
 mod mmpp;

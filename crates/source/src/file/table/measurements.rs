@@ -108,7 +108,7 @@ pub fn read_from(bytes: impl Read, options: &Options) -> Result<Measurements, Er
         find_header(head, options).ok_or_else(|| Error::NoHeader(quoted(&head[0].text)))?;
     let layout = Layout::of(&header, options)?;
     let mut notes = Notes::default();
-    let rows = body(&mut text, delimiter, &header, &mut notes)?;
+    let rows = body(&mut text, delimiter, &header, &layout, &mut notes)?;
 
     // The measurements have the first say on the decimal mark, since a setting may be any text.
     let settings = rows.iter().flat_map(|row| layout.settings.iter().map(|&at| row.cell(at)));
@@ -118,6 +118,7 @@ pub fn read_from(bytes: impl Read, options: &Options) -> Result<Measurements, Er
     let runs = rows.iter().map(|row| layout.run(&header, row, &mut numbers));
     let runs = runs.collect::<Result<_, _>>()?;
     numbers.report(&mut notes);
+    layout.settings.iter().for_each(|&at| warn_of_strays(header.cell(at), at, &rows, &mut notes));
     Ok(Measurements {
         columns: layout.settings.iter().map(|&at| header.cell(at).to_owned()).collect(),
         measure: header.cell(layout.value).to_owned(),
@@ -147,6 +148,7 @@ fn body(
     text: &mut Text<'_>,
     delimiter: u8,
     header: &Row,
+    layout: &Layout,
     notes: &mut Notes,
 ) -> Result<Vec<Row>, Error> {
     let (mut splitter, mut row) = (Splitter::new(delimiter), Row::default());
@@ -157,7 +159,9 @@ fn body(
         if line <= header.line || row.width() == 0 || row.cells().eq(header.cells()) {
             continue;
         }
-        if row.width() == 1 || row.cell(0).starts_with('#') {
+        let undescribed = layout.settings.iter().all(|&at| row.cell(at).is_empty());
+        let is_total = row.cell(layout.workload).eq_ignore_ascii_case("total");
+        if row.width() == 1 || row.cell(0).starts_with('#') || undescribed || is_total {
             remarks.add(|| on_line(row.cell(0), line));
             continue;
         }
@@ -177,6 +181,20 @@ fn body(
         notes.warn(format!("left out as remarks: {rows}"));
     }
     Ok(rows)
+}
+
+/// One word in a column of numbers makes names of them all, which spoils the estimates.
+fn warn_of_strays(name: &str, column: usize, rows: &[Row], notes: &mut Notes) {
+    let mut strays = Tally::default();
+    for row in rows.iter().filter(|row| Number::parse(row.cell(column)).is_none()) {
+        strays.add(|| on_line(row.cell(column), row.line));
+    }
+    if let Some(cells) = strays.spell("cell").filter(|_| 2 * strays.count < rows.len()) {
+        notes.warn(format!(
+            "{} is read as names and not as numbers, because of {cells}",
+            quoted(name)
+        ));
+    }
 }
 
 /// Which column is which.

@@ -1,0 +1,230 @@
+//! Foresail as a cluster's manager: probe, classify, place, and then `tend`.
+
+mod tend;
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::rc::Rc;
+
+use foresail_forecast::{League, LeagueSettings, Roster};
+use foresail_place::adapt::{Watch, service_rate};
+use foresail_place::allocate::{Cluster, Node, Queue, Shortfall, Size, Target, Workload};
+use foresail_place::library::{Findings, Library, Method};
+use foresail_series::{MINUTE, Time};
+use foresail_service::TICK;
+
+use super::life::Life;
+use super::run::Manager;
+use super::world::{World, family_of};
+use super::{BadScenario, Detection, Kind, probing};
+use crate::draws::Draws;
+
+/// A new workload waits so long for its probes.
+const PROBING: i64 = 15;
+const HEADROOM: f64 = 0.1;
+/// A service cannot make up later for what it loses now.
+const SERVICE_HEADROOM: f64 = 0.2;
+/// One that is behind may ask for up to so many times its first rate.
+const CATCHING_UP: f64 = 1.5;
+/// In a tick, the queue is tried until so many in it are held again.
+const REFUSALS: usize = 12;
+const RETRY_AFTER: i64 = 60;
+
+pub struct Managed<'a> {
+    world: &'a World,
+    method: Method,
+    draws: Draws,
+    cluster: Cluster,
+    queue: Queue,
+    libraries: BTreeMap<(usize, usize), Rc<Library>>,
+    /// For each workload that has been probed.
+    charges: Vec<Charge>,
+}
+
+struct Charge {
+    library: Rc<Library>,
+    findings: Findings,
+    workload: Workload,
+    watch: Watch,
+    /// The last readings of each pod, with its neighbours' predicted effect taken out.
+    paces: Vec<Vec<f64>>,
+    league: Option<League>,
+    forecast: Option<f64>,
+    /// When the allocator last considered it, and how well supplied it was left.
+    reviewed: (i64, f64),
+    /// What it was at its last patrol, and its slowdowns under the microbenchmarks then.
+    patrolled: (usize, [f64; 2]),
+}
+
+impl<'a> Managed<'a> {
+    pub fn new(world: &'a World, method: Method, seed: u64) -> Result<Self, BadScenario> {
+        let nodes =
+            world.nodes.iter().map(|&node_type| Node { node_type, outside: Size::default() });
+        Ok(Self {
+            world,
+            method,
+            draws: Draws::named(seed, &["probes"]),
+            cluster: Cluster::new(world.types.clone(), nodes.collect())?,
+            queue: Queue::default(),
+            libraries: BTreeMap::new(),
+            charges: Vec::new(),
+        })
+    }
+
+    fn probe(&mut self, library: &Library, life: &Life) -> Result<Findings, BadScenario> {
+        let (mut findings, seed) = (Findings::new(), self.draws.uniform().to_bits());
+        while let Some(probe) = library.next_probe(&findings, seed)? {
+            let outcome = probing::measure(
+                self.world,
+                life.app(self.world),
+                life.scale,
+                probe,
+                &mut self.draws,
+            );
+            findings.insert(probe, outcome);
+        }
+        Ok(findings)
+    }
+
+    fn welcome(&mut self, life: &Life) -> Result<(), BadScenario> {
+        let key = (family_of(life.kind), if life.kind == Kind::Job { life.app } else { 0 });
+        let library = match self.libraries.entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new
+                .insert(Rc::new(probing::library(self.world, self.method, life.kind, life.app)?))
+                .clone(),
+        };
+        let findings = self.probe(&library, life)?;
+        let first = if life.kind == Kind::Service {
+            Target::Service { rps: life.target }
+        } else {
+            Target::BestEffort
+        };
+        let workload = Workload {
+            headroom: if life.kind == Kind::Service { SERVICE_HEADROOM } else { HEADROOM },
+            priority: life.priority,
+            cost_limit: life.cost_limit,
+            ..Workload::new(library.profile(&findings)?, first)
+        };
+        let settings = LeagueSettings {
+            horizon: 2,
+            peak_minutes: 2,
+            roster: Roster::Cheap,
+            ..Default::default()
+        };
+        let forecasts = life.kind == Kind::Service && self.method == Method::Joint;
+        let league = forecasts.then(|| League::new(settings, Time::default())).transpose();
+        let league = league.map_err(|cause| BadScenario::Invalid(cause.to_string()))?;
+        let patrolled = (life.app, self.patrol_readings(life));
+        let (watch, paces, reviewed) = (Watch::default(), Vec::new(), (-RETRY_AFTER, 1.0));
+        let mut charge = Charge {
+            library,
+            findings,
+            workload,
+            watch,
+            paces,
+            league,
+            forecast: None,
+            reviewed,
+            patrolled,
+        };
+        charge.aim(life, life.arrival);
+        self.queue.hold(self.charges.len(), &charge.workload);
+        self.charges.push(charge);
+        Ok(())
+    }
+
+    fn admit(&mut self, lives: &mut [Life], now: i64) -> Result<(), BadScenario> {
+        let mut refusals = 0;
+        for id in self.queue.waiting() {
+            let charge = &mut self.charges[id];
+            if refusals == REFUSALS || now < charge.reviewed.0 + RETRY_AFTER {
+                continue;
+            }
+            charge.reviewed = (now, 1.0);
+            let answer = self.cluster.submit(id, &charge.workload)?;
+            refusals += usize::from(!answer.admitted);
+            if answer.admitted {
+                self.queue.release(id);
+            }
+            self.carry_out(lives, id, now, answer.shortfall, &answer.evicted);
+        }
+        Ok(())
+    }
+
+    /// Makes the pods match the ledger.
+    fn carry_out(
+        &mut self,
+        lives: &mut [Life],
+        id: usize,
+        now: i64,
+        short: Option<Shortfall>,
+        evicted: &[usize],
+    ) {
+        for &other in evicted {
+            lives[other].pods.clear();
+            self.queue.hold(other, &self.charges[other].workload);
+        }
+        let life = &mut lives[id];
+        life.note = short.map(|why| why.to_string()).or(life.note.take());
+        let Some(plan) = self.cluster.plan(id) else { return };
+        let nodes = plan.pods.iter().map(|pod| pod.node);
+        if plan.shape != life.shape || !nodes.clone().eq(life.pods.iter().map(|pod| pod.node)) {
+            life.place(plan.shape, nodes, now);
+            let charge = &mut self.charges[id];
+            (charge.watch, charge.paces) = (Watch::default(), vec![Vec::new(); life.pods.len()]);
+        }
+    }
+}
+
+impl Charge {
+    /// Sets the target from what has happened up to now.
+    fn aim(&mut self, life: &Life, now: i64) {
+        let load = life.load(now - TICK);
+        if let Some(league) = self.league.as_mut().filter(|_| now % MINUTE == 0) {
+            league.observe(Some(load));
+            self.forecast = league.forecast(None).map(|forecast| forecast.peak.at(0.9));
+        }
+        let work = life.work() - life.done;
+        let seconds =
+            ((life.arrival + life.allowed - now) as f64).max(work / (CATCHING_UP * life.target));
+        self.workload.target = match life.kind {
+            Kind::Service => service_rate(Some(load), self.forecast)
+                .map_or(self.workload.target, |rps| Target::Service { rps }),
+            Kind::Job => Target::Job { work, seconds },
+            Kind::Throughput => Target::Throughput { rate: life.target.max(work / seconds) },
+            Kind::BestEffort => Target::BestEffort,
+        };
+    }
+}
+
+impl Manager for Managed<'_> {
+    fn act(
+        &mut self,
+        lives: &mut [Life],
+        now: i64,
+        seen: &mut Detection,
+    ) -> Result<(), BadScenario> {
+        for (id, life) in lives.iter().enumerate().take(self.charges.len()) {
+            if life.ended.is_none() {
+                self.charges[id].aim(life, now);
+            } else if self.cluster.remove(id).is_none() && life.ended >= Some((now - TICK) as f64) {
+                self.queue.release(id);
+            }
+        }
+        while let Some(life) =
+            lives.get(self.charges.len()).filter(|life| life.arrival + PROBING <= now)
+        {
+            self.welcome(life)?;
+            if life.ended.is_some() {
+                self.queue.release(self.charges.len() - 1);
+            }
+        }
+        for (id, slowdowns) in self.cluster.slowdowns() {
+            if lives[id].kind != Kind::BestEffort && !lives[id].pods.is_empty() {
+                self.tend(lives, id, &slowdowns, now, seen)?;
+            }
+        }
+        self.admit(lives, now)
+    }
+}
