@@ -48,9 +48,12 @@ impl Watch {
             Some(old) if all_beyond(old, 1.0) || all_beyond(old, -1.0) => Signal::PhaseChange,
             Some(_) => Signal::Quiet,
         };
-        // Neighbours come and go one at a time, which the baseline follows. A phase is a jump.
+        // Neighbours come and go one at a time, which the baseline follows, but not so fast that a
+        // blip could drag it away. A phase is a jump.
         self.baseline = Some(match (signal, self.baseline) {
-            (Signal::Quiet, Some(old)) => old + 0.2 * (self.recent[0] - old),
+            (Signal::Quiet, Some(old)) => {
+                old + 0.2 * (self.recent[0] - old).clamp(-PHASE_SHIFT, PHASE_SHIFT)
+            }
             _ => level,
         });
         self.recent.drain(..if signal == Signal::Quiet { 1 } else { READINGS });
