@@ -34,7 +34,8 @@ impl Brakes {
         // Load that is here, or was within a day, is no wild guess and is never held back.
         let outlook = context.outlook;
         let known = outlook.rate.unwrap_or_default().max(outlook.precedents.peak_of_day());
-        let most = grown.max(whole_pods(context.pods_at(known, settings.safety_target)));
+        // A guard may have asked for more than the cap, and the cap takes nothing away.
+        let most = grown.max(whole_pods(context.pods_at(known, settings.safety_target))).max(asked);
         let least = ((f64::from(self.most_asked.push(now, asked)) * KEPT_SHARE) as u32).min(asked);
         let wanted = std::mem::replace(replicas, (*replicas).clamp(least, most));
         match wanted {

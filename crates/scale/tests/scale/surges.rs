@@ -60,6 +60,15 @@ fn a_ramp_in_the_first_minute_gets_pods_before_the_hpa_would_ask() {
 }
 
 #[test]
+fn the_growth_cap_takes_back_none_of_the_pods_asked_for_a_steep_ramp() {
+    let settings = Settings { max_growth: 1.0, ..settings(Mode::Floor) };
+    let mut story = Story::after(settings, HOUR, about(200.0, 0.05));
+    let start = story.now();
+    let moments = story.run(3 * MINUTE, |time| 200.0 + 30.0 * (time - start).min(60) as f64);
+    assert!(most(&moments) >= 60 && asked(&moments).is_sorted(), "{:?}", asked(&moments));
+}
+
+#[test]
 fn capacity_is_held_through_a_callers_outage_and_its_rebound_is_not_learned() {
     let normal = about(3000.0, 0.03);
     let mut story = Story::after(settings(Mode::Direct), 6 * HOUR, normal);
