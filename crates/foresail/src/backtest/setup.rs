@@ -1,7 +1,5 @@
 //! From flags and a manifest to what is simulated.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use foresail_backtest::{DemandSource, Price, Setup, assume_capacity, synthetic};
@@ -11,7 +9,7 @@ use foresail_service::{Capacity, HpaSpec, Manifest, ManifestError, TICK};
 
 use super::args::{BacktestArgs, event};
 use crate::failure::Failure;
-use crate::output;
+use crate::{input, output};
 
 const DEFAULT_TARGET: u32 = 70;
 const DEFAULT_MAX_REPLICAS: u32 = 10_000;
@@ -131,17 +129,7 @@ fn todays_hpa(args: &BacktestArgs) -> Result<HpaSpec, Failure> {
 
 fn read_manifest(path: &Path, target: Option<u32>) -> Result<HpaSpec, Failure> {
     let refuse = |cause: String| Failure::bad_input(format!("--hpa {}: {cause}", path.display()));
-    let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(LARGEST_MANIFEST + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| refuse(error.to_string()))? as u64 > LARGEST_MANIFEST {
-        return Err(refuse(format!(
-            "it is larger than the limit of {} MiB",
-            LARGEST_MANIFEST >> 20
-        )));
-    }
-    // PowerShell saves kubectl's output as UTF-16, which its byte order mark gives away.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = input::read_text(path, LARGEST_MANIFEST).map_err(refuse)?;
     let manifest = Manifest::parse(&text, target).map_err(|error| {
         refuse(match error {
             ManifestError::NoCpuTarget(_) => {

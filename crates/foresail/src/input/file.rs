@@ -121,6 +121,7 @@ impl FileArgs {
             .map_err(|cause| Failure::bad_input(format!("{location}: {cause}")))
     }
 
+    /// What `--unit` says, which holds for a query's values too.
     pub fn unit(&self) -> Option<Unit> {
         self.unit.map(|name| match name {
             UnitName::Count => Unit::Count,

@@ -3,14 +3,13 @@
 mod fit;
 mod generate;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use foresail_series::Time;
 use foresail_sim::mmpp::Mmpp;
 
 use crate::failure::Failure;
+use crate::input;
 
 /// Monday 1 January 2024, when made-up traffic begins unless it is told otherwise.
 pub const DEFAULT_START: Time = Time::from_unix(1_704_067_200);
@@ -37,14 +36,8 @@ pub fn read_model(path: &Path) -> Result<Mmpp, Failure> {
     })
 }
 
-/// A small file, in UTF-8 or in the encoding that its byte order mark names.
+/// A model or a scenario.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
-    let refuse = |cause: String| Failure::bad_input(format!("{}: {cause}", path.display()));
-    let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(LARGEST_TEXT + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| refuse(error.to_string()))? as u64 > LARGEST_TEXT {
-        return Err(refuse(format!("it is larger than the limit of {} MiB", LARGEST_TEXT >> 20)));
-    }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    input::read_text(path, LARGEST_TEXT)
+        .map_err(|cause| Failure::bad_input(format!("{}: {cause}", path.display())))
 }
