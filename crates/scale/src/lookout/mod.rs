@@ -164,14 +164,14 @@ impl Lookout {
         self.revise_forecast();
 
         let outlook = &mut self.outlook;
-        outlook.record = rate.is_some_and(|rate| rate > outlook.precedents.peak_of_day());
-        if let Some(rate) = rate.filter(|_| ordinary) {
-            self.chronicle.add(seen.measured, rate);
-        }
-        outlook.fallen = self.collapse.is_settling(seen.now);
-        outlook.precedents = self.chronicle.precedents();
         (outlook.rate, outlook.reliable, outlook.ordinary) = (rate, reliable, ordinary);
         (outlook.saturation, outlook.collapse, outlook.event) = (saturation, collapse, event);
+        outlook.fallen = self.collapse.is_settling(seen.now);
+        outlook.record = rate.is_some_and(|rate| rate > outlook.precedents.peak_of_day());
+        if let Some(rate) = outlook.lesson() {
+            self.chronicle.add(seen.measured, rate);
+        }
+        outlook.precedents = self.chronicle.precedents();
         jobs
     }
 
