@@ -7,18 +7,13 @@ mod madu;
 mod p_hpa;
 mod tables;
 
-use std::io::Write;
 use std::process::ExitCode;
 
-use cpu_time::ProcessTime;
+use foresail_bench_sections::{Result, Section, choose, print};
 
 use crate::data::Data;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-/// Returns Markdown.
-type Section = fn(&Data) -> Result<String>;
-
-const SECTIONS: [(&str, Section); 6] = [
+const SECTIONS: [Section<Data>; 6] = [
     ("hpa-models", hpa_plus::hpa_models::run),
     ("forecasters", hpa_plus::forecasters::run),
     ("hpa-plus", hpa_plus::gains::run),
@@ -34,31 +29,18 @@ fn main() -> ExitCode {
         eprintln!("The folder defaults to FORESAIL_DATA, and the sections to all: {names}.");
         return ExitCode::from(2);
     };
-    for (name, section) in sections {
-        let started = ProcessTime::now();
-        let printed = section(&data)
-            .and_then(|tables| Ok(writeln!(std::io::stdout(), "## {name}\n\n{tables}")?));
-        if let Err(cause) = printed {
-            eprintln!("error: {name}: {cause}");
-            return ExitCode::FAILURE;
-        }
-        eprintln!("{name}: {:.0} s of CPU", started.elapsed().as_secs_f64());
-    }
-    ExitCode::SUCCESS
+    print(&sections, &data)
 }
 
-fn arguments() -> Option<(Data, Vec<(&'static str, Section)>)> {
-    let (mut folder, mut sections) = (std::env::var_os("FORESAIL_DATA"), Vec::new());
+fn arguments() -> Option<(Data, Vec<Section<Data>>)> {
+    let (mut folder, mut words) = (std::env::var_os("FORESAIL_DATA"), Vec::new());
     let mut arguments = std::env::args_os().skip(1);
     while let Some(argument) = arguments.next() {
         if argument == "--data" {
             folder = Some(arguments.next()?);
         } else {
-            sections.push(SECTIONS.into_iter().find(|&(name, _)| argument == name)?);
+            words.push(argument);
         }
     }
-    Some((
-        Data(folder.map(Into::into)),
-        if sections.is_empty() { SECTIONS.into() } else { sections },
-    ))
+    Some((Data(folder.map(Into::into)), choose(&SECTIONS, words)?))
 }

@@ -11,17 +11,13 @@ mod scenarios;
 mod speed;
 mod tables;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use cpu_time::ProcessTime;
+use foresail_bench_sections::{Result, Section, choose, print};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-/// Takes the folder of matrices, and returns Markdown.
-type Section = fn(&Path) -> Result<String>;
-
-const SECTIONS: [(&str, Section); 11] = [
+/// Each takes the folder of matrices.
+const SECTIONS: [Section<Path>; 11] = [
     ("scout", accuracy::scout),
     ("pitot", accuracy::pitot),
     ("axes", axes::run),
@@ -42,23 +38,10 @@ fn main() -> ExitCode {
         eprintln!("The sections default to all: {names}.");
         return ExitCode::from(2);
     };
-    for (name, section) in sections {
-        let started = ProcessTime::now();
-        let printed = section(&matrices)
-            .and_then(|tables| Ok(writeln!(std::io::stdout(), "## {name}\n\n{tables}")?));
-        if let Err(cause) = printed {
-            eprintln!("error: {name}: {cause}");
-            return ExitCode::FAILURE;
-        }
-        eprintln!("{name}: {:.0} s of CPU", started.elapsed().as_secs_f64());
-    }
-    ExitCode::SUCCESS
+    print(&sections, &matrices)
 }
 
-fn arguments() -> Option<(PathBuf, Vec<(&'static str, Section)>)> {
+fn arguments() -> Option<(PathBuf, Vec<Section<Path>>)> {
     let matrices = Path::new(&std::env::var_os("FORESAIL_DATA")?).join("matrices");
-    let named =
-        std::env::args_os().skip(1).map(|word| SECTIONS.into_iter().find(|it| word == it.0));
-    let named: Vec<_> = named.collect::<Option<_>>()?;
-    Some((matrices, if named.is_empty() { SECTIONS.into() } else { named }))
+    Some((matrices, choose(&SECTIONS, std::env::args_os().skip(1))?))
 }
