@@ -1,0 +1,1 @@
+//! Measuring a real workload with load sweeps.

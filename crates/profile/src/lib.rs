@@ -1,0 +1,1 @@
+//! What a pod can serve: curves and regressions from measurements.
