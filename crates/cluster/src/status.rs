@@ -44,6 +44,17 @@ impl Status {
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.kind == kind)
     }
+
+    /// The gauge for an HPA in Metric mode, which rounds it up.
+    ///
+    /// An HPA that finds a metric within 10% of the pods there are, a rollout's extra ones included,
+    /// takes those for the count: 10 with 11 pods gives 11. So a count that is met is sent as 9.1.
+    pub fn gauge(&self) -> f64 {
+        match self.metric.unwrap_or(0) {
+            met if met > 0 && met == self.replicas => (f64::from(met) * 10.0 - 9.0) / 10.0,
+            count => count.into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! One fault after another at peak. Capacity must never fall, and the operator must work after each.
 
+use std::net::TcpListener;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -36,8 +37,23 @@ fn capacity_never_falls_through_faults_and_can_be_restored_when_all_is_gone() {
     HERE.wait_for_pods("web", 5);
     let stop_watching = watch_replicas();
 
-    run("ctr", &format!("tasks kill --signal KILL {}", leaders_container()));
-    still_works("the leader was killed");
+    let leader = leaders_container();
+    let gate = hold_up_writes();
+    let killer = std::thread::spawn(move || {
+        let _held = gate.accept().unwrap();
+        run("ctr", &format!("tasks kill --signal KILL {leader}"));
+        run("kubectl", "delete validatingwebhookconfiguration test-faults");
+    });
+    still_works("the leader was killed in the middle of a write");
+    killer.join().unwrap();
+
+    foresail("pause --all --reason drill");
+    HERE.wait_for_reason("web", "Paused");
+    HOME.kubectl("rollout restart deployment/foresail");
+    HOME.kubectl("rollout status deployment/foresail");
+    assert!(foresail("status -n test-faults").contains("everything is paused: drill"));
+    foresail("resume --all");
+    still_works("a pause and a restart");
 
     run(
         "helm",
@@ -68,9 +84,34 @@ fn capacity_never_falls_through_faults_and_can_be_restored_when_all_is_gone() {
     run("kubectl", &format!("delete -f {CHART}/crds"));
     let counts = stop_watching();
     assert!(counts.len() > 50 && counts.is_sorted(), "{counts:?}");
-    assert!(foresail("restore -A --interval 1s").contains("minReplicas 11 → 5 → 2 → 1"));
+    assert!(foresail("restore -A --interval 1s").contains("minReplicas 12 → 6 → 3 → 1"));
     assert!(!is_marked(&HERE.get("hpa/web")));
     HERE.kubectl("delete namespace test-faults --timeout 120s");
+}
+
+/// The API server holds each write to the HPA until it has asked this listener, which is mute.
+fn hold_up_writes() -> TcpListener {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let hpas = json!({"apiGroups": ["autoscaling"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["horizontalpodautoscalers"]});
+    let webhook = json!({
+        "name": "mute.foresail.dev",
+        "clientConfig": {"url": format!("https://{}", listener.local_addr().unwrap())},
+        "rules": [hpas],
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": HERE.0}},
+        "failurePolicy": "Ignore",
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    });
+    let configuration = json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "ValidatingWebhookConfiguration",
+        "metadata": {"name": HERE.0},
+        "webhooks": [webhook],
+    });
+    HERE.apply(&configuration.to_string());
+    // Until the API server's own watch has it.
+    std::thread::sleep(Duration::from_secs(2));
+    listener
 }
 
 fn leaders_container() -> String {

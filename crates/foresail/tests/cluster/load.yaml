@@ -8,4 +8,4 @@ spec:
     - name: load
       image: $IMAGE
       args: [load, "$ADDRESS:8080", "10"]
-      resources: {requests: {cpu: 20m}}
+      resources: {requests: {cpu: 5m}}

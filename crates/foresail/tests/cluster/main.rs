@@ -1,6 +1,7 @@
 //! The chart and the operator on a real cluster: whichever the kubeconfig names. They install
 //! things and leave them there, so use one that is to be thrown away. See docs/lab.md.
 
+mod demand;
 mod faults;
 mod modes;
 mod outside;

@@ -24,6 +24,15 @@ fn floor_mode_raises_the_hpa_and_can_be_explained_restored_and_resumed() {
     let explained = foresail("explain web -n test-floor");
     assert!(explained.contains("sample_requests_total") && explained.contains('█'), "{explained}");
 
+    let first = &serde_json::from_str::<Value>(&foresail("explain web -n test-floor --json"))
+        .unwrap()["journal"][0];
+    let then =
+        foresail(&format!("explain web -n test-floor --at {}", first["time"].as_str().unwrap()));
+    assert!(
+        then.contains(&format!("{} at {}", first["desired"], first["time"].as_str().unwrap())),
+        "{then}"
+    );
+
     here.patch("hpa/web", &json!({"spec": {"minReplicas": 2}}));
     here.wait("hpa/web", "the floor's return", |hpa| floor(hpa) > 2);
     assert!(foresail("restore -n test-floor --dry-run").ends_with("→ 2\n"));
@@ -60,6 +69,39 @@ fn direct_mode_sets_the_count_once_the_hpa_is_gone_and_the_pause_is_lifted() {
     here.wait_for_pods("web", 4);
 }
 
+fn our_metric() -> Value {
+    let metric =
+        json!({"name": "foresail_metric_replicas", "selector": {"matchLabels": {"scaler": "web"}}});
+    let target = json!({"type": "AverageValue", "averageValue": "1"});
+    json!({"type": "External", "external": {"metric": metric, "target": target}})
+}
+
+#[test]
+fn metric_mode_does_not_hand_the_hpa_the_extra_pod_of_a_rollout() {
+    if !has_cluster() {
+        return;
+    }
+    let here = Namespace::fresh("test-surge");
+    let target = rollout(here, 10);
+    let mut scaler = scaler("web", "Metric", json!({"query": "vector(1)"}));
+    scaler["spec"]["targetRef"] = target.clone();
+    scaler["spec"]["maxReplicas"] = json!(20);
+    scaler["spec"]["minimums"] = json!(["00:00-24:00=10"]);
+    let mut hpa = hpa("web", 20);
+    hpa["spec"]["scaleTargetRef"] = target;
+    hpa["spec"]["metrics"] = json!([our_metric()]);
+    here.apply(&hpa.to_string());
+    here.apply(&scaler.to_string());
+    let wait_until_each_pod_has = |share: &str| {
+        here.wait("hpa/web", "the metric", |hpa| {
+            hpa["status"]["currentMetrics"][0]["external"]["current"]["averageValue"] == share
+        })
+    };
+    wait_until_each_pod_has("910m");
+    here.patch("rollout/web", &json!({"status": {"replicas": 11}}));
+    assert_eq!(wait_until_each_pod_has("828m")["status"]["desiredReplicas"], 10);
+}
+
 #[test]
 fn metric_mode_moves_the_hpa_through_prometheus_and_the_adapter() {
     if !has_cluster() {
@@ -68,14 +110,7 @@ fn metric_mode_moves_the_hpa_through_prometheus_and_the_adapter() {
     let here = Namespace::fresh("test-metric");
     service(here, "web", 0);
     let mut hpa = hpa("web", 4);
-    let metric =
-        json!({"name": "foresail_metric_replicas", "selector": {"matchLabels": {"scaler": "web"}}});
-    let external =
-        json!({"metric": metric, "target": {"type": "AverageValue", "averageValue": "1"}});
-    hpa["spec"]["metrics"]
-        .as_array_mut()
-        .unwrap()
-        .push(json!({"type": "External", "external": external}));
+    hpa["spec"]["metrics"].as_array_mut().unwrap().push(our_metric());
     here.apply(&hpa.to_string());
     here.apply(&scaler("web", "Metric", requests(here)).to_string());
     here.wait_for_pods("web", 4);

@@ -38,6 +38,8 @@ fn it_stops_cleanly_and_its_recording_replays_to_the_same_decisions() {
         let text = std::fs::read_to_string(&recording).unwrap_or_default();
         if text.matches("\"observed\"").count() >= 3 { Ok(()) } else { Err(text) }
     });
+    foresail("pause web -n test-outside --reason drill");
+    assert!(here.get("configmap/foresail-pause")["data"]["web"] == "drill");
     run("kill", &format!("-TERM {}", operator.0.id()));
     assert!(operator.0.wait().unwrap().success());
     assert_eq!(here.get("lease/foresail")["spec"]["holderIdentity"], "");

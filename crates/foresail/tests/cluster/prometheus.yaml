@@ -25,6 +25,19 @@ data:
         relabel_configs:
           - {source_labels: [__meta_kubernetes_pod_annotation_prometheus_io_scrape], regex: "true", action: keep}
           - {source_labels: [__meta_kubernetes_namespace], target_label: namespace}
+          - {source_labels: [__meta_kubernetes_pod_annotation_prometheus_io_scheme], regex: (https), target_label: __scheme__}
+          - {source_labels: [__meta_kubernetes_pod_label_app], target_label: app}
+          - {target_label: cluster, replacement: lab}
+          - {source_labels: [app], regex: .*-elsewhere, target_label: cluster, replacement: another}
+        # Services that are named after a mesh have their requests counted as it would count them.
+        metric_relabel_configs:
+          - {source_labels: [app, __name__], regex: "istio.*;sample_requests_total", target_label: __name__, replacement: istio_requests_total}
+          - {source_labels: [app], regex: istio.*, target_label: reporter, replacement: destination}
+          - {source_labels: [app], regex: (istio.*), target_label: destination_workload}
+          - {source_labels: [app, namespace], regex: "istio.*;(.*)", target_label: destination_workload_namespace}
+          - {source_labels: [app, __name__], regex: "linkerd;sample_requests_total", target_label: __name__, replacement: request_total}
+          - {source_labels: [app], regex: linkerd, target_label: direction, replacement: inbound}
+          - {source_labels: [app], regex: (linkerd), target_label: deployment}
 ---
 apiVersion: v1
 kind: Service

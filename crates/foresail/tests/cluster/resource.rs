@@ -55,12 +55,8 @@ fn a_rollout_is_scaled_through_its_scale_subresource() {
         return;
     }
     let here = Namespace::fresh("test-rollout");
-    here.apply(include_str!("rollouts.yaml"));
-    let rollout = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": {"name": "web"}, "spec": {"replicas": 1}, "status": {"selector": "app=web"}});
-    here.apply(&rollout.to_string());
     let mut scaler = scaler("web", "Direct", json!({"query": "vector(1)"}));
-    scaler["spec"]["targetRef"] =
-        json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "web"});
+    scaler["spec"]["targetRef"] = rollout(here, 1);
     scaler["spec"]["minimums"] = json!(["00:00-24:00=3"]);
     here.apply(&scaler.to_string());
     here.wait("rollout/web", "more replicas", |rollout| {

@@ -42,9 +42,10 @@ fn install() {
             .replace("$IMAGE", &image("FORESAIL_TEST_PROMETHEUS_IMAGE")),
     );
     // The lab has no cluster DNS.
+    let url = format!("http://{}:9090", address(HOME, "prometheus"));
     helm_install(
         HOME,
-        &format!("prometheus.url=http://{}:9090,selector=!edge", address(HOME, "prometheus")),
+        &format!("prometheus.url={url},prometheus.labels.cluster=lab,selector=!edge"),
     );
     HOME.wait_for_pods("prometheus", 1);
 }
@@ -62,6 +63,21 @@ pub fn service(namespace: Namespace, name: &str, milliseconds: u32) {
         .apply(&fill(include_str!("service.yaml")).replace("$WORK", &milliseconds.to_string()));
     namespace
         .apply(&fill(include_str!("load.yaml")).replace("$ADDRESS", &address(namespace, name)));
+}
+
+/// A workload named web that has no pods. This gives its `targetRef`.
+pub fn rollout(namespace: Namespace, replicas: u32) -> Value {
+    let (api, kind) = ("argoproj.io/v1alpha1", "Rollout");
+    let rollout = json!({
+        "apiVersion": api,
+        "kind": kind,
+        "metadata": {"name": "web"},
+        "spec": {"replicas": replicas},
+        "status": {"selector": "app=web", "replicas": replicas},
+    });
+    namespace.apply(include_str!("rollouts.yaml"));
+    namespace.apply(&rollout.to_string());
+    json!({"apiVersion": api, "kind": kind, "name": "web"})
 }
 
 /// Its target is so high that it adds no pod by itself.

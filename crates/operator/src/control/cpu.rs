@@ -13,6 +13,7 @@ const USUAL_WARM_UP: i64 = 2 * MINUTE;
 const STALE: i64 = 3 * MINUTE;
 /// A throttled container reads a little under its limit.
 const THROTTLED_SHARE: f64 = 0.95;
+const COUNTED_IN_FRONT: f64 = 1.15;
 
 pub(super) struct Cpu {
     pub container: String,
@@ -81,6 +82,19 @@ impl Cpu {
                 .rate()
                 .map(|cores| CpuReading { pods, utilisation: cores / f64::from(pods) / pod_cores }),
         })
+    }
+
+    /// A count of answered requests stops rising when the pods are full, so there may be more. One
+    /// that is well past what their CPU can serve must have been taken in front of them.
+    pub fn qualify(&self, requests: Demand, pod_capacity: f64) -> Demand {
+        match (requests, self.demand) {
+            (Demand::Exact(rate), Demand::AtLeast(cores))
+                if rate <= COUNTED_IN_FRONT * pod_capacity * cores / self.pod_cores =>
+            {
+                Demand::AtLeast(rate)
+            }
+            _ => requests,
+        }
     }
 
     pub fn trouble(&self) -> Option<String> {

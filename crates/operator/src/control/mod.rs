@@ -207,6 +207,10 @@ impl Control {
                 spec.pod_capacity.or_else(|| self.record.cost.learn(demand, cpu.as_ref()))
             }
         };
+        let demand = match (&seen.intake, &cpu, capacity) {
+            (Intake::Requests { .. }, Some(cpu), Some(capacity)) => cpu.qualify(demand, capacity),
+            _ => demand,
+        };
         let startup = self.record.startups.learn(&workload.pods, spec.startup);
         let facts = Facts {
             original: original.hpa,

@@ -99,10 +99,7 @@ pub(super) fn render(world: &World) -> String {
         let key = scaler.meta.key();
         let fresh =
             live.get(&key).and_then(|live| live.figures.as_ref()).map(|(_, status, _)| status);
-        (
-            labels(&key),
-            fresh.or(scaler.status.as_ref()).and_then(|status| status.metric).unwrap_or(0).into(),
-        )
+        (labels(&key), fresh.or(scaler.status.as_ref()).map_or(0.0, Status::gauge))
     });
     page.family("metric_replicas", "The count for an HPA in Metric mode; 0 is no opinion.", metric);
 

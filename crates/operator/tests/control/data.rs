@@ -48,6 +48,19 @@ fn a_partial_answer_may_raise_the_floor_but_not_lower_it() {
 }
 
 #[test]
+fn a_rate_that_is_capped_by_full_pods_is_taken_for_a_lower_bound() {
+    for (monitoring, saturated) in [(Monitoring::Served, true), (Monitoring::True, false)] {
+        let mut story = Story::settled("Direct", 500.0);
+        (story.monitoring, story.load) = (monitoring, 5000.0);
+        let says_so =
+            story.watch(MINUTE, |story| story.status().reason.contains("saturated").into());
+        assert_eq!(says_so.contains(&1), saturated, "{}", story.status().reason);
+        let counts = story.watch(10 * MINUTE, Story::replicas);
+        assert!(story.replicas() >= 50, "{counts:?}");
+    }
+}
+
+#[test]
 fn cpu_still_gets_its_thirty_pods_while_prometheus_is_dead() {
     for (mode, ever_alive) in
         [("Floor", true), ("Metric", true), ("Direct", true), ("Direct", false)]

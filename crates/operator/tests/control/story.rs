@@ -21,6 +21,8 @@ pub const STARTUP: i64 = 60;
 #[derive(Clone, Copy)]
 pub enum Monitoring {
     True,
+    /// Only the requests that were answered are counted.
+    Served,
     Says(Demand),
     /// There is no Prometheus.
     Cpu,
@@ -199,6 +201,9 @@ impl Story {
             workload: Ok(self.workload()),
             intake: match self.monitoring {
                 Monitoring::True => requests(Demand::Exact(self.load)),
+                Monitoring::Served => {
+                    requests(Demand::Exact(self.load.min(100.0 * f64::from(self.ready()))))
+                }
                 Monitoring::Says(demand) => requests(demand),
                 Monitoring::Cpu => Intake::Cpu,
             },
