@@ -1,1 +1,13 @@
 //! Measuring a real workload with load sweeps.
+//!
+//! [`send`] is an open-loop generator: a [`Sender`]'s requests leave at their times, whatever became
+//! of the earlier ones. [`sweep`] uses it to find the highest rate within a bound.
+
+mod generator;
+mod request;
+mod sweep;
+mod tally;
+
+pub use generator::{Outcome, send, times};
+pub use request::{BadRequest, Fault, Protocol, Request, Sender};
+pub use sweep::{Pace, SweepError, SweepPlan, Trial, sweep};
