@@ -1,5 +1,8 @@
 //! `serve MILLISECONDS` burns that much CPU for each request to port 8080, and counts the requests
-//! at `/metrics`. `load ADDRESS RATE` sends it that many a second.
+//! at `/metrics`. `load ADDRESS RATE` sends it that many a second. `queue MILLISECONDS PLACES`
+//! serves one request at a time, and refuses those for which its queue has no place.
+
+mod queue;
 
 use std::error::Error;
 use std::io::{self, BufRead, BufReader, Write};
@@ -18,10 +21,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["serve", work] => Ok(serve(Duration::from_millis(work.parse()?))?),
+        ["queue", work, places] => {
+            Ok(queue::serve(Duration::from_millis(work.parse()?), places.parse()?)?)
+        }
         ["load", address, rate] => {
             load(address.parse()?, rate.parse::<std::num::NonZero<u32>>()?.get())
         }
-        _ => Err("usage: foresail-sample serve MILLISECONDS | load ADDRESS RATE".into()),
+        _ => Err("usage: foresail-sample serve MILLISECONDS | queue MILLISECONDS PLACES | load ADDRESS RATE".into()),
     }
 }
 
