@@ -1,12 +1,11 @@
 //! Past evidence with its outcomes, for models that train in jobs.
 
-use std::collections::VecDeque;
-
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::errors::ErrorQuantiles;
 use crate::evidence::FEATURES;
+use crate::shelf::Shelf;
 use crate::targets::{Aim, DENSE_MINUTES};
 use crate::{Evidence, Ladder, LeagueSettings};
 
@@ -17,11 +16,16 @@ const KEPT: usize = 50_000;
 pub(crate) struct Example {
     /// The upper half of each float's bits: three digits are enough.
     features: [u16; FEATURES],
-    pub target: usize,
+    target: u16,
     pub outcome: f32,
 }
 
 impl Example {
+    #[inline]
+    pub(crate) fn target(&self) -> usize {
+        self.target.into()
+    }
+
     #[inline]
     pub(crate) fn features(&self) -> [f32; FEATURES] {
         self.features.map(|half| f32::from_bits(u32::from(half) << 16))
@@ -36,7 +40,7 @@ pub(crate) fn rounded(features: &[f32; FEATURES]) -> [f32; FEATURES] {
 
 /// What a job takes with it.
 pub(crate) struct Lesson {
-    pub examples: Vec<Example>,
+    pub examples: Shelf<Example>,
     /// For each target, the quantiles that a model starts from.
     pub starts: Vec<Ladder>,
     pub rng: Xoshiro256PlusPlus,
@@ -44,7 +48,7 @@ pub(crate) struct Lesson {
 
 /// A sample of the recent examples.
 pub(crate) struct Examples {
-    kept: VecDeque<Example>,
+    kept: Shelf<Example>,
     targets: usize,
     rng: Xoshiro256PlusPlus,
     minutes: usize,
@@ -53,7 +57,7 @@ pub(crate) struct Examples {
 impl Examples {
     pub(crate) fn new(targets: usize, seed: u64) -> Self {
         Self {
-            kept: VecDeque::new(),
+            kept: Shelf::new(KEPT),
             targets,
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),
             minutes: 0,
@@ -71,11 +75,8 @@ impl Examples {
             _ => 5.0 / self.targets as f32,
         };
         if self.rng.random::<f32>() < share * evidence.stake.sqrt() {
-            if self.kept.len() == KEPT {
-                self.kept.pop_front();
-            }
             let features = features.map(|feature| (feature.to_bits() >> 16) as u16);
-            self.kept.push_back(Example { features, target, outcome });
+            self.kept.push(Example { features, target: target as u16, outcome });
         }
     }
 
@@ -86,12 +87,12 @@ impl Examples {
 
     /// Nothing while there is no example.
     pub(crate) fn lesson(&mut self, starts: Vec<Ladder>) -> Option<Lesson> {
-        let examples: Vec<_> = self.kept.iter().copied().collect();
-        (!examples.is_empty()).then(|| Lesson { examples, starts, rng: self.rng.fork() })
+        let examples = self.kept.clone();
+        (examples.len() > 0).then(|| Lesson { examples, starts, rng: self.rng.fork() })
     }
 
     pub(crate) fn memory(&self) -> usize {
-        self.kept.capacity() * size_of::<Example>()
+        self.kept.memory()
     }
 }
 

@@ -21,6 +21,7 @@ mod perceptron;
 mod quantiles;
 pub mod reinforcement;
 mod roster;
+mod shelf;
 mod targets;
 mod typical;
 

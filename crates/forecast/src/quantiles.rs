@@ -22,6 +22,12 @@ impl Quantiles {
         &self.0
     }
 
+    /// The higher of the two at each level.
+    #[must_use]
+    pub fn max(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|rung| self.0[rung].max(other.0[rung])))
+    }
+
     pub fn median(&self) -> f64 {
         self.0[1]
     }

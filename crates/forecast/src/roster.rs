@@ -3,6 +3,7 @@
 use crate::boosted::{Boosted, Direct};
 use crate::classic::{Autoregression, LastValue, Seasonal};
 use crate::cycles::Cycles;
+use crate::evidence::Sketch;
 use crate::neural::{Lstm, Seq2seq};
 use crate::perceptron::Perceptron;
 use crate::reinforcement::Reinforcement;
@@ -20,6 +21,7 @@ const MODELS: &[Model] = &[
     Model { name: "lstm", tier: Tier::Costly, new: |s| Box::new(Lstm::new(s.seed)) },
     Model { name: "seq2seq", tier: Tier::Costly, new: |s| Box::new(Seq2seq::new(s.seed)) },
     Model { name: "htm", tier: Tier::Costly, new: |s| Box::new(Htm::new(s.seed)) },
+    Model { name: "sketch", tier: Tier::ByName, new: |s| Box::new(Sketch::new(s)) },
     Model {
         name: "q-learning",
         tier: Tier::ByName,
@@ -28,10 +30,14 @@ const MODELS: &[Model] = &[
     Model { name: "sarsa", tier: Tier::ByName, new: |s| Box::new(Reinforcement::sarsa(s.seed)) },
 ];
 
+const LIGHT: [&str; 2] = ["last-value", "sketch"];
+
 /// Which models take part.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Roster {
-    /// Those with no training jobs.
+    /// Those that thousands of services can each afford, on a history of two weeks.
+    Light,
+    /// Those of the full roster with no training jobs.
     Cheap,
     /// Those that train too. The costliest are retired where they do not earn their CPU.
     #[default]
@@ -47,6 +53,7 @@ impl Roster {
 
     fn models(&self) -> impl Iterator<Item = &'static Model> {
         MODELS.iter().filter(move |model| match self {
+            Self::Light => LIGHT.contains(&model.name),
             Self::Cheap => model.tier == Tier::Cheap,
             Self::Full => model.tier <= Tier::Costly,
             Self::Only(names) => names.iter().any(|name| name == model.name),
@@ -67,7 +74,7 @@ enum Tier {
     Trained,
     /// In the full roster for as long as it earns its CPU.
     Costly,
-    /// Runs only when it is asked for by name.
+    /// Not in the full roster.
     ByName,
 }
 

@@ -34,9 +34,10 @@ pub fn percent(text: &str) -> Result<u32, String> {
     percent.ok_or_else(|| "write a whole percentage from 1 to 100, such as 70".to_owned())
 }
 
-/// `cheap`, `full`, or models' names with commas.
+/// `light`, `cheap`, `full`, or models' names with commas.
 pub fn roster(text: &str) -> Result<Roster, std::convert::Infallible> {
     Ok(match text {
+        "light" => Roster::Light,
         "cheap" => Roster::Cheap,
         "full" => Roster::Full,
         names => Roster::Only(names.split(',').map(|name| name.trim().to_owned()).collect()),

@@ -1,7 +1,7 @@
 use foresail_series::Time;
 use foresail_service::{Hpa, Pods};
 
-use crate::guards::Guards;
+use crate::guards::{Guards, HOLD};
 use crate::policy::{self, Context, Proposal, Proposer};
 use crate::shadow::{ShadowHpa, cpu_metrics};
 use crate::{
@@ -48,6 +48,8 @@ impl Decider {
                 ShadowHpa::new(settings.original.clone(), seen.replicas, settings.startup)
             })
             .step(seen, &settings.capacity, outlook.rate);
+        // With no data the HPA on paper stands still, and following it would keep pods for ever.
+        let original = if outlook.silence < HOLD { original } else { 0 };
         let pods = self.pods.get_or_insert_with(|| Pods::new(seen.replicas, settings.startup));
         if settings.mode == Mode::Direct {
             pods.scale(seen.now, seen.replicas);
@@ -82,6 +84,17 @@ impl Decider {
 
     pub(crate) fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Takes settings that differ only in the models, so that its short-term memory stays. Tells
+    /// whether they do.
+    pub(crate) fn take_models(&mut self, settings: &Settings) -> bool {
+        let same =
+            Settings { roster: settings.roster.clone(), ..self.settings.clone() } == *settings;
+        if same {
+            self.settings = settings.clone();
+        }
+        same
     }
 
     pub(crate) fn checkpoint(&self) -> Checkpoint {

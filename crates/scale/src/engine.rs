@@ -100,8 +100,10 @@ impl Engine {
             return Ok(());
         }
         let decider = Decider::new(settings.clone(), Some(self.checkpoint()))?;
-        self.lookout.configure(settings)?;
-        self.decider = decider;
+        self.lookout.configure(settings.clone())?;
+        if !self.decider.take_models(&settings) {
+            self.decider = decider;
+        }
         Ok(())
     }
 }

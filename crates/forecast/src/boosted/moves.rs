@@ -87,14 +87,14 @@ impl Training for Framed {
     }
 
     fn run(self: Box<Self>) -> Weights {
-        let mut boosting = Box::new(self.0);
+        let mut boosting = self.0;
         let Lesson { examples, starts, .. } = &mut boosting.lesson;
         let mut moves = vec![Vec::new(); starts.len()];
-        examples.iter().for_each(|example| moves[example.target].push(example.outcome));
+        examples.iter().for_each(|example| moves[example.target()].push(example.outcome));
         let frames: Vec<_> = moves.into_iter().map(frame).collect();
-        examples.iter_mut().for_each(|example| example.outcome /= frames[example.target][RUNGS]);
         *starts = frames.iter().map(|&[start @ .., _]| start).collect();
-        Weights([frames.as_flattened(), &boosting.run().0].concat())
+        let trees = boosting.boost(|example| example.outcome / frames[example.target()][RUNGS]);
+        Weights([frames.as_flattened(), &trees.0].concat())
     }
 }
 

@@ -56,15 +56,23 @@ impl Training for Boosting {
         (self.trees * (rows.min(BAG) * TRIED * DEPTH * 4 + rows * RUNGS)) as u64
     }
 
-    fn run(mut self: Box<Self>) -> Weights {
+    fn run(self: Box<Self>) -> Weights {
+        self.boost(|example| example.outcome)
+    }
+}
+
+impl Boosting {
+    /// Grows the forest towards each example's `outcome`.
+    pub(super) fn boost(mut self, outcome: impl Fn(&Example) -> f32) -> Weights {
         let edges = self.edges();
         let row = |example: &Example| {
             let features = example.features();
             let bin = |f: usize| edges[f].partition_point(|&edge| edge <= features[f]) as u8;
-            let forecast = self.lesson.starts[example.target];
-            Row { bins: array::from_fn(bin), outcome: example.outcome, forecast }
+            let forecast = self.lesson.starts[example.target()];
+            Row { bins: array::from_fn(bin), outcome: outcome(example), forecast }
         };
-        let mut rows: Vec<_> = self.lesson.examples.iter().map(row).collect();
+        let mut rows = Vec::with_capacity(self.lesson.examples.len());
+        rows.extend(self.lesson.examples.iter().map(row));
         let mut order: [usize; FEATURES] = array::from_fn(|feature| feature);
         let mut numbers = Vec::with_capacity(self.trees * Tree::NUMBERS);
         for _ in 0..self.trees {
@@ -89,9 +97,7 @@ impl Training for Boosting {
         }
         Weights(numbers)
     }
-}
 
-impl Boosting {
     /// For each feature, the values at which its bins part.
     fn edges(&self) -> [Vec<f32>; FEATURES] {
         let examples = &self.lesson.examples;

@@ -37,16 +37,22 @@ pub(super) struct Habits {
     recent: [Mean; RECENT_SPANS.len()],
     /// Of the error's size, and of the move from the base, both relative to the scale of the time.
     by_minute_of_hour: [[Mean; 2]; 60],
+    /// Empty in coarse habits.
     by_minute_of_day: Vec<Mean>,
     by_time_of_day: [Mean; DAY / COARSE],
 }
 
 impl Habits {
     pub(super) fn new() -> Self {
+        Self { by_minute_of_day: vec![Mean::default(); DAY], ..Self::coarse() }
+    }
+
+    /// An eighth of the size, and not to be asked for [`usual`](Self::usual).
+    pub(super) fn coarse() -> Self {
         Self {
             recent: Default::default(),
             by_minute_of_hour: [Default::default(); 60],
-            by_minute_of_day: vec![Mean::default(); DAY],
+            by_minute_of_day: Vec::new(),
             by_time_of_day: [Mean::default(); DAY / COARSE],
         }
     }
@@ -60,7 +66,9 @@ impl Habits {
         size.add((error.abs() / scale).min(LARGEST_SCALES), HOURS_KEPT);
         drift.add((moved / scale).clamp(-LARGEST_SCALES, LARGEST_SCALES), HOURS_KEPT);
         if !local.holiday {
-            self.by_minute_of_day[local.minute_of_day].add(error.abs(), 10.0);
+            if let Some(mean) = self.by_minute_of_day.get_mut(local.minute_of_day) {
+                mean.add(error.abs(), 10.0);
+            }
             self.by_time_of_day[local.minute_of_day / COARSE].add(error.abs(), 7.0 * COARSE as f32);
         }
     }
@@ -82,13 +90,17 @@ impl Habits {
         let near = |offset: usize| {
             self.by_minute_of_day[(minute_of_day + offset) % DAY].shrunk(scale, 0.5)
         };
+        let [by_hour, by_day] = self.usual_coarsely(minute_of_day, scale);
+        [by_hour, near(0), (near(1) + near(2) + near(DAY - 1)) / 3.0, by_day]
+    }
+
+    /// The first and the last of [`usual`](Self::usual).
+    pub(super) fn usual_coarsely(&self, minute_of_day: usize, scale: f32) -> [f32; 2] {
         let coarse = |offset: usize| {
             self.by_time_of_day[(minute_of_day + offset) % DAY / COARSE].shrunk(scale, 5.0)
         };
         [
             self.by_minute_of_hour[minute_of_day % 60][0].shrunk(1.0, 5.0) * scale,
-            near(0),
-            (near(1) + near(2) + near(DAY - 1)) / 3.0,
             (coarse(0) + coarse(COARSE)) / 2.0,
         ]
     }

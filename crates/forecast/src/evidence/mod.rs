@@ -8,6 +8,7 @@ mod habits;
 mod periods;
 mod ridge;
 mod rows;
+mod sketch;
 mod trail;
 
 use foresail_series::{MINUTE, Time};
@@ -18,6 +19,7 @@ use self::periods::Periods;
 use self::ridge::Ridge;
 pub(crate) use self::rows::FEATURES;
 use self::rows::{CENTRE_COLUMNS, Origin, Outlook, SPREAD_COLUMNS, Sizes};
+pub(crate) use self::sketch::Sketch;
 use self::trail::Trail;
 use crate::History;
 use crate::targets::Aim;
@@ -28,6 +30,10 @@ const MEMORY_MINUTES: f32 = 10.0 * 1440.0;
 /// As many rows that say nothing matters.
 const CENTRE_PENALTY: f32 = 20.0;
 const SPREAD_PENALTY: f32 = 100.0;
+/// Rows that a regression gathers before they enter its sums.
+const BATCH: usize = 32;
+/// The longest lag at which cycles are looked for.
+const LONGEST_LAG: usize = 1440;
 /// Errors beyond these bend the centre and the spread no further.
 const HUBER_SPREADS: f32 = 2.5;
 const LARGEST_SPREADS: f32 = 15.0;
@@ -61,8 +67,8 @@ impl Evidence {
 }
 
 struct Regressions {
-    centre: Ridge<CENTRE_COLUMNS>,
-    spread: Ridge<SPREAD_COLUMNS>,
+    centre: Ridge<CENTRE_COLUMNS, BATCH>,
+    spread: Ridge<SPREAD_COLUMNS, BATCH>,
     habits: Habits,
 }
 
@@ -86,7 +92,7 @@ impl Analyst {
         };
         Self {
             trail: Trail::default(),
-            periods: Periods::new(),
+            periods: Periods::new(LONGEST_LAG),
             shifts: Default::default(),
             targets: (0..targets).map(regressions).collect(),
             expected: None,
@@ -162,10 +168,7 @@ impl Analyst {
     pub(crate) fn observe(&mut self, history: &History, evidence: &[Evidence]) {
         let root = newest_root(history);
         let before = self.trail.push(root, self.expected);
-        // One huge burst must not pass for a cycle.
-        let limit = 10.0 * self.trail.state().surprises[4];
-        let deviation = root.filter(|_| before.known > 0).map_or(0.0, |root| root - before.base());
-        self.periods.add(deviation.clamp(-limit, limit));
+        self.periods.add(self.trail.state().deviation(&before, root));
         self.expected = evidence.first().map(|next| next.centre);
     }
 
@@ -203,18 +206,13 @@ impl Regressions {
         }
         let centre = (base + moved).max(0.0);
         let spread_row = origin.spread_row(outlook, sizes, centre);
-        let spread = (scale + self.spread.predict(&spread_row)).max(0.5 * scale);
-        // In a gap, the aim is further from the last known minute than it seems.
-        let spread = spread * (1.0 + state.stale as f32 / (aim.lead + 4) as f32).sqrt();
-        let usual = sizes.usual();
-        // The slope of a square turns an error of √rate into one of the rate.
-        let stake = (centre + spread) / (state.levels[7] + usual) * spread / usual;
+        let spread = sizes.spread(self.spread.predict(&spread_row), aim.lead, state);
         Evidence {
             aim,
             centre,
             spread,
             features: origin.features(aim, outlook, sizes, centre, spread),
-            stake: stake.clamp(0.05, 20.0),
+            stake: sizes.stake(centre, spread, state),
             stale: state.stale > 0,
             base,
             plain_features: origin.plain_features(aim, outlook),

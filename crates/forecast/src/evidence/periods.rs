@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-const LONGEST_LAG: usize = 1440;
 /// The hour and the day are always looked at, so these lie between them.
 const RANGES: [RangeInclusive<usize>; 2] = [2..=59, 61..=720];
 const SEARCH_EVERY: usize = 60;
@@ -21,8 +20,8 @@ pub(super) struct Periods {
 }
 
 impl Periods {
-    pub(super) fn new() -> Self {
-        let lags = LONGEST_LAG + 1;
+    pub(super) fn new(longest_lag: usize) -> Self {
+        let lags = longest_lag + 1;
         Self {
             recent: vec![0.0; 2 * lags],
             newest: 0,
@@ -55,7 +54,8 @@ impl Periods {
     }
 
     fn search(&self, range: RangeInclusive<usize>, current: Option<usize>) -> Option<usize> {
-        let seen_twice = range.take_while(|period| 2 * period < self.minutes);
+        let seen_twice =
+            range.take_while(|period| 2 * period < self.minutes.min(self.covariance.len()));
         let strengths: Vec<_> = seen_twice.map(|period| (period, self.strength(period))).collect();
         let best = strengths.iter().map(|&(_, strength)| strength).fold(0.0, f32::max);
         if best < LEAST_STRENGTH.max(3.0 / (self.minutes as f32).sqrt()) {
@@ -68,7 +68,7 @@ impl Periods {
 
     /// How much more alike the load is after whole periods than in between.
     fn strength(&self, period: usize) -> f32 {
-        let repeats = (LONGEST_LAG.min(self.minutes / 2) / period).clamp(1, 8);
+        let repeats = ((self.covariance.len() - 1).min(self.minutes / 2) / period).clamp(1, 8);
         let contrast = |repeat: usize| {
             let lag = repeat * period;
             let between = self.covariance[lag - period / 2].max(0.0);
@@ -92,7 +92,7 @@ mod tests {
     use super::*;
 
     fn found_in(signal: impl Fn(usize) -> f32) -> [Option<usize>; 2] {
-        let (mut periods, mut rng) = (Periods::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+        let (mut periods, mut rng) = (Periods::new(1440), Xoshiro256PlusPlus::seed_from_u64(1));
         (0..4000).for_each(|minute| periods.add(signal(minute) + rng.random_range(-1.0..1.0)));
         periods.found()
     }

@@ -1,23 +1,26 @@
 use crate::linear::{Cholesky, dot};
 
-/// Rows that are gathered before they enter the sums, which lets those use vector instructions.
-const BATCH: usize = 32;
+/// Rows between solutions: at first, and once a few more change little.
+const SOLVE_EVERY: [usize; 2] = [32, 96];
+const YOUNG_ROWS: usize = 2048;
 
-/// Online least squares on `N` columns that shrinks towards zero and slowly forgets.
+/// Online least squares on `N` columns that shrinks towards zero and slowly forgets. Rows enter
+/// the sums `BATCH` at a time, which lets those use vector instructions.
 #[derive(Clone, Debug)]
-pub(super) struct Ridge<const N: usize> {
+pub(super) struct Ridge<const N: usize, const BATCH: usize> {
     penalty: f64,
     /// Rows after which one counts for 1/e.
     memory: f64,
     columns: [[f32; BATCH]; N],
     outcomes: [f32; BATCH],
     rows: usize,
+    /// The lower triangle, row after row.
     gram: Vec<f64>,
     moments: [f64; N],
     weights: [f32; N],
 }
 
-impl<const N: usize> Ridge<N> {
+impl<const N: usize, const BATCH: usize> Ridge<N, BATCH> {
     pub(super) fn new(penalty: f32, memory: f32) -> Self {
         Self {
             penalty: penalty.into(),
@@ -25,7 +28,7 @@ impl<const N: usize> Ridge<N> {
             columns: [[0.0; BATCH]; N],
             outcomes: [0.0; BATCH],
             rows: 0,
-            gram: vec![0.0; N * N],
+            gram: vec![0.0; triangle(N)],
             moments: [0.0; N],
             weights: [0.0; N],
         }
@@ -45,8 +48,7 @@ impl<const N: usize> Ridge<N> {
         self.rows += 1;
         if slot + 1 == BATCH {
             self.absorb();
-            // Later on, one batch changes little.
-            if self.rows < 64 * BATCH || self.rows.is_multiple_of(3 * BATCH) {
+            if self.rows.is_multiple_of(SOLVE_EVERY[usize::from(self.rows >= YOUNG_ROWS)]) {
                 self.solve();
             }
         }
@@ -59,14 +61,18 @@ impl<const N: usize> Ridge<N> {
         for (index, column) in self.columns.iter().enumerate() {
             let moment = &mut self.moments[index];
             *moment = *moment * keep + f64::from(dot(column, &self.outcomes));
-            for (sum, other) in self.gram[index * N..].iter_mut().zip(&self.columns[..=index]) {
+            for (sum, other) in self.gram[triangle(index)..].iter_mut().zip(&self.columns[..=index])
+            {
                 *sum = *sum * keep + f64::from(dot(column, other));
             }
         }
     }
 
     fn solve(&mut self) {
-        let mut gram = self.gram.clone();
+        let mut gram = vec![0.0; N * N];
+        for (index, row) in gram.chunks_exact_mut(N).enumerate() {
+            row[..=index].copy_from_slice(&self.gram[triangle(index)..][..=index]);
+        }
         // The factor covers the rounding of each batch's sums.
         gram.iter_mut().step_by(N + 1).for_each(|sum| *sum = *sum * (1.0 + 1e-5) + self.penalty);
         if let Some(weights) = Cholesky::new(gram, N).solve(&self.moments) {
@@ -77,4 +83,8 @@ impl<const N: usize> Ridge<N> {
     pub(super) fn memory(&self) -> usize {
         size_of::<Self>() + size_of_val(&self.gram[..])
     }
+}
+
+const fn triangle(rows: usize) -> usize {
+    rows * (rows + 1) / 2
 }

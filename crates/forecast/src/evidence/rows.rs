@@ -194,7 +194,7 @@ impl<'a> Origin<'a> {
 pub(super) struct Sizes {
     pub scale: f32,
     /// From quick to slow.
-    recent: [f32; 3],
+    pub recent: [f32; 3],
 }
 
 impl Sizes {
@@ -205,7 +205,17 @@ impl Sizes {
         Self { scale: 0.3 * recent[0] + 0.55 * recent[1] + 0.15 * recent[2], recent }
     }
 
-    pub(super) fn usual(&self) -> f32 {
-        self.recent[2]
+    /// The expected size of an error, which a regression puts this far from the scale.
+    pub(super) fn spread(&self, correction: f32, lead: usize, state: &State) -> f32 {
+        let spread = (self.scale + correction).max(0.5 * self.scale);
+        // In a gap, the aim is further from the last known minute than it seems.
+        spread * (1.0 + state.stale as f32 / (lead + 4) as f32).sqrt()
+    }
+
+    /// How much an error of one spread costs, against the usual.
+    pub(super) fn stake(&self, centre: f32, spread: f32, state: &State) -> f32 {
+        let usual = self.recent[2];
+        // The slope of a square turns an error of √rate into one of the rate.
+        ((centre + spread) / (state.levels[7] + usual) * spread / usual).clamp(0.05, 20.0)
     }
 }

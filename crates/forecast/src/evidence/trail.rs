@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 /// Four weeks, and the hours around them that smoothing reads.
 const KEPT_MINUTES: usize = 28 * 1440 + 180;
+const GROWTH_MINUTES: usize = 2 * 1440;
 /// In minutes.
 const LEVEL_SPANS: [f32; 8] = [2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 256.0, 2048.0];
 const SURPRISE_SPANS: [f32; 5] = [3.0, 10.0, 40.0, 240.0, 2880.0];
@@ -27,7 +28,7 @@ pub(super) struct State {
 }
 
 impl State {
-    fn next(mut self, root: Option<f32>, expected: Option<f32>) -> Self {
+    pub(super) fn next(mut self, root: Option<f32>, expected: Option<f32>) -> Self {
         let Some(root) = root else {
             self.stale += 1;
             return self;
@@ -46,6 +47,14 @@ impl State {
             }
         }
         Self { root, stale: 0, ..self }
+    }
+
+    /// How far the minute that led from `before` to this state stood from its surroundings.
+    pub(super) fn deviation(&self, before: &Self, root: Option<f32>) -> f32 {
+        // One huge burst must not pass for a cycle.
+        let limit = 10.0 * self.surprises[4];
+        let deviation = root.filter(|_| before.known > 0).map_or(0.0, |root| root - before.base());
+        deviation.clamp(-limit, limit)
     }
 
     /// The level that forecasts start from.
@@ -114,6 +123,10 @@ impl Trail {
             Mark { root, quick, steady, slow, smooth, wide }
         });
         self.marks.truncate(KEPT_MINUTES);
+        if self.marks.len() == self.marks.capacity() {
+            // Doubling would leave up to half of it unused.
+            self.marks.reserve_exact(GROWTH_MINUTES);
+        }
         self.marks.push_front(mark);
         before
     }

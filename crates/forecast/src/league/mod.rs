@@ -16,16 +16,18 @@ pub use self::job::{JobId, TrainJob};
 use self::panel::{Panel, Round};
 pub use self::settings::{BadSettings, Combine, LeagueSettings, MAX_HORIZON};
 use crate::targets::Targets;
-use crate::{BadParameter, History, Parameter, Quantiles, Weights, roster};
+use crate::{BadParameter, History, Parameter, Quantiles, Roster, Weights, roster};
 
 /// Known minutes before the first forecast.
 const READY_MINUTES: usize = 30;
+/// A light league that starts on a history learns from this much of it, and only reads the rest.
+const LIGHT_LESSON_MINUTES: usize = 5 * 1440;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {
     /// Index 0 is one minute ahead.
     pub steps: Vec<Quantiles>,
-    /// The highest of the next `peak_minutes`.
+    /// The highest of the next `peak_minutes`. It is nowhere under any of their steps.
     pub peak: Quantiles,
     /// In a blend, the model that weighs most.
     pub leader: &'static str,
@@ -75,7 +77,10 @@ impl League {
         Ok(Self {
             panel: Panel::new(roster::enrol(&settings)?, targets.learned(), settings.combine),
             targets,
-            history: History::new(start, settings.calendar),
+            history: match settings.roster {
+                Roster::Light => History::light(start, settings.calendar),
+                _ => History::new(start, settings.calendar),
+            },
             rounds: vec![Round::default(); settings.horizon].into(),
             provisional: None,
             known: 0,
@@ -87,9 +92,36 @@ impl League {
     /// next minute begins at `history().time_ahead(1)`. Costly training is asked for after it.
     pub fn warm(settings: LeagueSettings, past: &Series) -> Result<Self, BadSettings> {
         let minutes = ((past.end() - past.start()) / MINUTE) as usize;
-        let skipped = minutes.saturating_sub(crate::history::KEPT_MINUTES);
-        let mut league = Self::new(settings, past.start() + skipped as i64 * MINUTE)?;
-        past.resampled(MINUTE).take(minutes).skip(skipped).for_each(|rate| league.close(rate));
+        Self::of_minutes(settings, past.start(), past.resampled(MINUTE).take(minutes))
+    }
+
+    /// A league with other settings that has learned from this one's history. It takes no result
+    /// of this one's jobs.
+    pub fn successor(&self, settings: LeagueSettings) -> Result<Self, BadSettings> {
+        let history = &self.history;
+        let start = history.time_ahead(1 - history.len() as i64);
+        let rates = (0..history.len()).rev().map(|ago| history.ago(ago));
+        Ok(Self { jobs: self.jobs, ..Self::of_minutes(settings, start, rates)? })
+    }
+
+    fn of_minutes(
+        settings: LeagueSettings,
+        start: Time,
+        rates: impl ExactSizeIterator<Item = Option<f64>>,
+    ) -> Result<Self, BadSettings> {
+        let skipped = rates.len().saturating_sub(crate::history::KEPT_MINUTES);
+        let lesson =
+            if settings.roster == Roster::Light { LIGHT_LESSON_MINUTES } else { usize::MAX };
+        let mut league = Self::new(settings, start + skipped as i64 * MINUTE)?;
+        let rates: Vec<_> = rates.skip(skipped).collect();
+        // Counted in known minutes, or a long gap at the end would leave nothing to learn from.
+        let mut known = (0..rates.len()).rev().filter(|&minute| rates[minute].is_some());
+        let (read, learned) = rates.split_at(known.nth(lesson).map_or(0, |last| last + 1));
+        for rate in read {
+            league.history.push(rate.map(|rate| league.panel.believed(rate)));
+            league.panel.note_highest(&league.history);
+        }
+        learned.iter().for_each(|&rate| league.close(rate));
         Ok(league)
     }
 
@@ -144,7 +176,7 @@ impl League {
         let (aims, replayed);
         aims = self.targets.all();
         let round = if let Some(rate) =
-            under_way.and_then(usable).map(|rate| self.panel.believed(rate) as f32)
+            under_way.and_then(usable).map(|rate| self.history.rounded(self.panel.believed(rate)))
         {
             if self.provisional.as_ref().is_none_or(|(seen, _)| *seen != rate) {
                 let play = |history: &History| self.panel.play(history, self.rounds.front(), aims);
@@ -166,8 +198,11 @@ impl League {
                 steps[aim.lead - 1] = quantiles;
             }
         }
+        // The peak is learned by itself, and can come out under one of its own minutes.
+        let within = aims.iter().find(|aim| aim.peak).map_or(0, |aim| aim.lead);
+        let peak = steps[..within].iter().fold(peak?, |peak, step| peak.max(step));
         let leader = self.panel.entries[round.leader].model.name();
-        Some(Forecast { steps, peak: peak?, leader, trusted: round.trusted })
+        Some(Forecast { steps, peak, leader, trusted: round.trusted })
     }
 
     /// The last step of the forecast on record, which costs nothing however long the horizon.

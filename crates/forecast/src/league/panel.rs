@@ -164,10 +164,14 @@ impl Panel {
         }
     }
 
-    /// Takes the newest minute, and the round that was played with it.
-    pub(super) fn observe(&mut self, history: &History, round: &Round) {
+    pub(super) fn note_highest(&mut self, history: &History) {
         self.highest = (self.highest * (1.0 - 1.0 / HIGHEST_MEMORY_MINUTES))
             .max(history.ago(0).unwrap_or(0.0) as f32);
+    }
+
+    /// Takes the newest minute, and the round that was played with it.
+    pub(super) fn observe(&mut self, history: &History, round: &Round) {
+        self.note_highest(history);
         if history.local_ahead(1).holiday {
             self.before_holiday.get_or_insert_with(|| self.blends.clone());
         } else if let Some(blends) = self.before_holiday.take() {

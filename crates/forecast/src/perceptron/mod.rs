@@ -108,8 +108,8 @@ impl Training for Descent {
         for step in 0..self.steps {
             let mut gradient = Network::ZERO;
             for _ in 0..BATCH {
-                let example = &examples[rng.random_range(0..examples.len())];
-                let start = &starts[example.target];
+                let example = examples.get(rng.random_range(0..examples.len()));
+                let start = &starts[example.target()];
                 network.add_gradient(&example.features(), start, example.outcome, &mut gradient);
             }
             let pace = self.pace * (1.0 - step as f32 / self.steps as f32);

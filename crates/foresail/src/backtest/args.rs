@@ -98,7 +98,7 @@ pub struct BacktestArgs {
     #[arg(long, value_parser = named([DemandSource::Requests, DemandSource::Cpu], DemandSource::name), help_heading = FORESAIL)]
     pub demand: Option<DemandSource>,
 
-    /// cheap, full, or names with commas [default: the policy's own; cheap for many services]
+    /// light, cheap, full, or names with commas [default: the policy's own; cheap for many services]
     #[arg(long, value_name = "MODELS", value_parser = roster, help_heading = FORESAIL)]
     pub models: Option<Roster>,
 

@@ -20,7 +20,7 @@ pub struct ForecastArgs {
     pub peak: i64,
 
     #[arg(long, value_name = "NAME", default_value = "full", value_parser = roster, help_heading = MODELS)]
-    #[arg(help = format!("cheap, full, or names with commas: {}", model_names().join(", ")))]
+    #[arg(help = format!("light, cheap, full, or names with commas: {}", model_names().join(", ")))]
     pub model: Roster,
 
     /// Let the model that was best in the last five minutes speak alone, as HPA+ does, instead of blending

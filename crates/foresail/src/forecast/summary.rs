@@ -115,14 +115,9 @@ impl<'a> Summary<'a> {
     }
 }
 
-/// The peak is learned by itself, and could otherwise lie under one of its own rows.
+/// The peak of one row is that row.
 fn peak(forecast: &Forecast, minutes: usize, rows: &Rows) -> Quantiles {
-    let steps = forecast.steps[..minutes].iter().rev().step_by(rows.minutes);
-    let learned = (minutes > rows.minutes).then_some(&forecast.peak);
-    let highest = |rung: usize| {
-        steps.clone().chain(learned).map(|quantiles| quantiles.values()[rung]).fold(0.0, f64::max)
-    };
-    Quantiles::new(std::array::from_fn(highest))
+    if minutes > rows.minutes { forecast.peak } else { forecast.steps[minutes - 1] }
 }
 
 fn why_not(rows: &Rows, league: &League) -> String {

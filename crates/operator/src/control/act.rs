@@ -1,7 +1,7 @@
 //! From the engine's decision to a write, by the mode.
 
 use foresail_cluster::{Mode, RELEASE_STEP, step_down};
-use foresail_scale::{Demand, Reason as Because};
+use foresail_scale::{Decision, Demand, Reason as Because};
 use foresail_series::Time;
 use foresail_service::{Hpa, Metrics, TICK};
 
@@ -99,6 +99,12 @@ impl Control {
     fn eased_count(&mut self, now: Time, situation: &Situation, in_force: u32) -> u32 {
         let wanted = match situation.decision {
             Some(_) if situation.metric_would_echo() => 0,
+            // What the engine hands back may be more than a metric that was kept at 0.
+            Some(Decision { reason: Because::Releasing { .. }, replicas, .. })
+                if situation.demand == Demand::Unknown =>
+            {
+                replicas.min(in_force)
+            }
             Some(decision) => decision.replicas,
             None => {
                 self.easing.get_or_insert(now);

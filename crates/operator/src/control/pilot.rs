@@ -2,7 +2,7 @@
 
 use foresail_cluster::ScalerSpec;
 use foresail_forecast::{JobId, TrainJob, Weights};
-use foresail_scale::{Checkpoint, Decision, Demand, Engine, Input, Observation, Reason, Settings};
+use foresail_scale::{Checkpoint, Decision, Demand, Engine, Input, Observation, Settings};
 use foresail_series::{MINUTE, Series, Time};
 
 use super::Logged;
@@ -108,13 +108,7 @@ impl Pilot {
             let (replicas, reason) = (decision.replicas, || decision.explain().to_string());
             note(&mut self.log, || Logged::Observed { seen, replicas, reason: reason() });
         }
-        let decision = running.decision?;
-        // An engine that is still learning follows an HPA on paper, which without data never moves.
-        if matches!(decision.reason, Reason::Learning { .. }) && self.has_waited_long(seen.now) {
-            self.running = None;
-            return None;
-        }
-        Some(decision)
+        running.decision
     }
 
     pub fn trained(&mut self, id: JobId, weights: Weights) {

@@ -87,8 +87,14 @@ fn a_floor_does_not_stay_for_ever_when_data_fails_before_the_first_forecast() {
     let mut story = Story::new("Floor", 2100.0, 30);
     story.run(5 * MINUTE);
     story.monitoring = Monitoring::Says(Demand::Unknown);
-    let floors = story.watch(30 * MINUTE, Story::floor);
+    let floors = story.watch(45 * MINUTE, Story::floor);
     assert!(floors[58] == 30 && falls_in_steps(&floors) && story.floor() == 2, "{floors:?}");
+
+    let mut story = Story::new("Metric", 2100.0, 30);
+    story.run(5 * MINUTE);
+    story.monitoring = Monitoring::Says(Demand::Unknown);
+    let metrics = story.watch(30 * MINUTE, |story| story.status().metric.unwrap());
+    assert!(metrics.iter().all(|&metric| metric == 0), "{metrics:?}");
 }
 
 #[test]

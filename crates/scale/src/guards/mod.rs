@@ -11,6 +11,7 @@ use foresail_series::Time;
 use foresail_service::whole_pods;
 
 use self::brakes::Brakes;
+pub(crate) use self::outage::HOLD;
 use self::outage::OutageGuard;
 use self::traffic::TrafficGuard;
 use crate::policy::{Context, Proposal};

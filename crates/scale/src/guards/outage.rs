@@ -7,7 +7,7 @@ use crate::policy::{Context, Proposal};
 use crate::{Mode, Reason};
 
 /// After this long without data, an HPA that still has its own metrics knows better than we do.
-const HOLD: i64 = 15 * MINUTE;
+pub(crate) const HOLD: i64 = 15 * MINUTE;
 /// The share that is then kept from each minute to the next.
 const KEPT_SHARE: f64 = 0.9;
 /// Rates are too low for the first samples after an outage, until their window has filled.

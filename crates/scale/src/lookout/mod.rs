@@ -6,8 +6,8 @@ mod precedents;
 mod saturation;
 mod surge;
 
-use foresail_forecast::{Forecast, JobId, League, Quantiles, Standing, TrainJob, Weights};
-use foresail_series::{DAY, MINUTE, Series, Time, Unit};
+use foresail_forecast::{Forecast, JobId, League, Quantiles, Roster, Standing, TrainJob, Weights};
+use foresail_series::{DAY, MINUTE, Series, Time};
 
 pub(crate) use self::collapse::Collapse;
 use self::collapse::CollapseWatch;
@@ -31,6 +31,8 @@ pub struct Outlook {
     pub(crate) rate: Option<f64>,
     /// The sample was fresh and whole, so that capacity may be lowered on it.
     pub(crate) reliable: bool,
+    /// Seconds since there last was a sample.
+    pub(crate) silence: i64,
     pub(crate) saturation: Option<Saturation>,
     pub(crate) forecast: Option<Forecast>,
     /// The rate that the forecast took for the minute before its first step, if that is under way.
@@ -80,6 +82,7 @@ pub(crate) struct Lookout {
     surge: SurgeDetector,
     collapse: CollapseWatch,
     saturated_since: Option<Time>,
+    silent_since: Option<Time>,
     /// The last rate that the models learned from.
     normal: f64,
     outlook: Outlook,
@@ -90,10 +93,11 @@ impl Lookout {
         let league = League::warm(settings.league(), past)?;
         Ok(Self {
             minute: OpenMinute::new(league.history().time_ahead(1)),
-            chronicle: Chronicle::of(past),
+            chronicle: Chronicle::of(past, settings.roster == Some(Roster::Light)),
             surge: SurgeDetector::default(),
             collapse: CollapseWatch::default(),
             saturated_since: None,
+            silent_since: None,
             normal: league.history().ago(0).unwrap_or_default(),
             outlook: Outlook::default(),
             league,
@@ -104,14 +108,7 @@ impl Lookout {
     /// Keeps the models if the new settings leave them as they are, and the history in any case.
     pub fn configure(&mut self, settings: Settings) -> Result<(), BadSettings> {
         if settings.league() != self.settings.league() {
-            let history = self.league.history();
-            let rates = (0..history.len()).rev().map(|ago| history.ago(ago).unwrap_or(f64::NAN));
-            let start = history.time_ahead(1 - history.len() as i64);
-            let past = Series::new(start, MINUTE, Unit::PerSecond, rates.collect());
-            self.league = League::warm(
-                settings.league(),
-                &past.unwrap_or(Series::empty(self.minute.start())),
-            )?;
+            self.league = self.league.successor(settings.league())?;
             self.outlook.forecast = None;
         }
         self.settings = settings;
@@ -166,6 +163,8 @@ impl Lookout {
         let outlook = &mut self.outlook;
         (outlook.rate, outlook.reliable, outlook.ordinary) = (rate, reliable, ordinary);
         (outlook.saturation, outlook.collapse, outlook.event) = (saturation, collapse, event);
+        self.silent_since = rate.is_none().then(|| self.silent_since.unwrap_or(seen.now));
+        outlook.silence = self.silent_since.map_or(0, |since| seen.now - since);
         outlook.fallen = self.collapse.is_settling(seen.now);
         outlook.record = rate.is_some_and(|rate| rate > outlook.precedents.peak_of_day());
         if let Some(rate) = outlook.lesson() {

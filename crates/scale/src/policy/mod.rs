@@ -63,7 +63,7 @@ pub(crate) struct Context<'a> {
     pub settings: &'a Settings,
     pub seen: &'a Observation,
     pub outlook: &'a Outlook,
-    /// The count that the user's original HPA would now have.
+    /// The count that the user's original HPA would now have; 0 once it has long had no data.
     pub original: u32,
     /// The pods that Foresail has asked for. An HPA may be running more.
     pub pods: &'a Pods,

@@ -38,6 +38,14 @@ fn without_data_the_floor_is_held_for_a_while_and_then_released_in_steps() {
 }
 
 #[test]
+fn a_floor_is_also_released_if_the_data_fails_before_the_first_forecast() {
+    let mut story = Story::after(settings(Mode::Floor), 5 * MINUTE, |_| 2100.0);
+    let counts = asked(&story.run_seeing(HOUR, |_| 2100.0, |_| Demand::Unknown));
+    assert_eq!((counts[58], counts.last()), (30, Some(&2)), "{counts:?}");
+    assert!(counts.windows(2).all(|pair| pair[1] <= pair[0] && pair[0] - pair[1] <= 3));
+}
+
+#[test]
 fn in_direct_mode_nothing_is_released_without_data() {
     let mut story = Story::after(settings(Mode::Direct), 3 * HOUR, about(4000.0, 0.02));
     let before = story.asked();

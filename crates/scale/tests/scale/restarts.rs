@@ -1,5 +1,6 @@
 //! Checkpoints and new settings.
 
+use foresail_forecast::Roster;
 use foresail_scale::{Checkpoint, Demand, Input, Mode, Settings};
 use foresail_series::{DAY, HOUR, MINUTE};
 use foresail_service::Capacity;
@@ -58,4 +59,20 @@ fn new_settings_take_effect_without_learning_again_and_bad_ones_are_refused() {
     let moments = story.run(10 * MINUTE, load);
     assert!(!said(&moments, "learning"));
     assert!(story.asked().abs_diff(2 * before) <= 4, "{before} then {:?}", asked(&moments));
+}
+
+#[test]
+fn a_change_of_models_keeps_the_history_and_the_original_hpas_window() {
+    let light = Settings { roster: Some(Roster::Light), ..settings(Mode::Floor) };
+    let mut story = Story::after(light.clone(), 3 * HOUR, about(2000.0, 0.05));
+    for roster in [Roster::Full, Roster::Light] {
+        let original = story.engine.original_replicas();
+        let settings = Settings { roster: Some(roster.clone()), ..light.clone() };
+        assert_eq!(story.engine.step(Input::Configured(Box::new(settings))).refused, None);
+        let moments = story.run(MINUTE, about(1700.0, 0.05));
+        assert!(moments.iter().all(|moment| moment.decision.forecast.is_some()));
+        assert_eq!(story.engine.original_replicas(), original);
+        let models: Vec<_> = story.engine.standings().iter().map(|model| model.name).collect();
+        assert_eq!(models, roster.names());
+    }
 }

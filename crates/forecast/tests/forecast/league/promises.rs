@@ -22,7 +22,11 @@ fn steady_load_is_forecast_once_the_league_is_ready() {
 
 #[test]
 fn a_minute_under_way_is_forecast_from_and_leaves_no_trace() {
-    let (mut plain, mut peeking) = (league(settings(Roster::Full)), league(settings(Roster::Full)));
+    [Roster::Full, Roster::Light].into_iter().for_each(peek_at_each_minute);
+}
+
+fn peek_at_each_minute(roster: Roster) {
+    let (mut plain, mut peeking) = (league(settings(roster.clone())), league(settings(roster)));
     for (at, rate) in noisy(DAY, 0.05, daily_wave).into_iter().enumerate() {
         let (surge, early) = (peeking.forecast(Some(9.0 * rate)), peeking.forecast(Some(rate)));
         let on_record = minute(&mut plain, Some(rate));
@@ -44,6 +48,42 @@ fn a_warm_league_is_one_that_has_lived_through_the_past() {
 }
 
 #[test]
+fn a_light_league_starts_on_two_weeks_as_well_as_it_would_have_lived_through_them() {
+    let rates = noisy(15 * DAY, 0.05, daily_wave);
+    let light = || LeagueSettings { roster: Roster::Light, ..LeagueSettings::default() };
+    let lived = error_over(&walk(&mut league(light()), &rates), &rates, 14 * DAY + 8..15 * DAY);
+    let (past, day) = rates.split_at(14 * DAY);
+    let past = Series::new(Time::default(), MINUTE, Unit::PerSecond, past.to_vec()).unwrap();
+    let mut league = League::warm(light(), &past).unwrap();
+    assert_eq!(league.history().len(), 14 * DAY);
+    let started = error_over(&walk(&mut league, day), day, 8..DAY);
+    assert!(started < 1.02 * lived && lived < 0.043, "{started} against {lived}");
+    assert!(league.memory() < 56 << 10, "{}", league.memory());
+}
+
+#[test]
+fn a_successor_takes_no_result_of_the_jobs_of_the_league_before() {
+    let mut first = league(only(&["lstm"]));
+    let jobs = |league: &mut League| {
+        noisy(100, 0.05, daily_wave)
+            .into_iter()
+            .flat_map(|rate| league.observe(Some(rate)))
+            .collect()
+    };
+    let earlier: Vec<_> = jobs(&mut first);
+    let later: Vec<_> = jobs(&mut first.successor(only(&["lstm"])).unwrap());
+    assert!(earlier[0].id < later[0].id);
+}
+
+#[test]
+fn the_peak_is_nowhere_under_one_of_its_own_minutes() {
+    let rates = noisy(DAY, 0.2, |at| if at % 7 == 0 { 300.0 } else { 100.0 });
+    for forecast in walk(&mut league(settings(Roster::Cheap)), &rates).into_iter().flatten() {
+        assert!(forecast.steps.iter().all(|step| forecast.peak.max(step) == forecast.peak));
+    }
+}
+
+#[test]
 fn the_size_of_a_service_does_not_change_how_well_it_is_forecast() {
     let error_at = |size: f64| {
         let rates = noisy(2 * DAY, 0.03, |at| size * daily_wave(at));
@@ -55,8 +95,8 @@ fn the_size_of_a_service_does_not_change_how_well_it_is_forecast() {
 
 #[test]
 fn no_load_makes_a_forecast_negative_or_endless() {
-    for settings in [settings(Roster::Full), LeagueSettings { horizon: 20, ..only(&model_names()) }]
-    {
+    let all = LeagueSettings { horizon: 20, ..only(&model_names()) };
+    for settings in [settings(Roster::Full), settings(Roster::Light), all] {
         let (mut league, mut random) = (league(settings), random());
         for _ in 0..50 {
             let levels = [0.0, 1e-40, 1e-9, 3.0, 1e12, 1e300, -1.0, f64::NAN];

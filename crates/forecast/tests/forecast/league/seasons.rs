@@ -7,14 +7,17 @@ use super::{DAY, HORIZON, daily_wave, error_over, league, median_after, noisy, s
 
 #[test]
 fn spikes_are_foreseen_whatever_their_period() {
-    for period in [5, 7, 15, 60, 97] {
+    let cases = [Roster::Cheap, Roster::Light]
+        .map(|roster| [5, 7, 15, 60, 97].map(|period| (roster.clone(), period)));
+    for (roster, period) in cases.into_iter().flatten() {
         let rates = noisy(2 * DAY, 0.03, |at| if at % period == 0 { 300.0 } else { 100.0 });
-        let mut league = league(settings(Roster::Cheap));
+        let mut league = league(settings(roster.clone()));
         let forecasts = walk(&mut league, &rates);
         let spike = (2 * DAY - 10) / period * period;
         let [before, at] = [spike - 1, spike].map(|at| median_after(&forecasts, at - HORIZON));
         assert!(before < 120.0 && at > 250.0, "every {period} minutes: {before} and {at}");
-        assert!(period == 60 || league.periods().contains(&period), "{:?}", league.periods());
+        let unlisted = period == 60 || roster == Roster::Light;
+        assert!(unlisted || league.periods().contains(&period), "{:?}", league.periods());
     }
 }
 
