@@ -2,14 +2,15 @@
 
 use foresail_backtest::figures::{count, share};
 use foresail_backtest::{Load, Role, Setup, Totals, replay_hpa, replay_on_one_forecast};
+use foresail_bench_sections::tables::{row, table};
 use foresail_scale::{Mode, Settings};
 use foresail_series::{DAY, Series};
 use foresail_service::{Capacity, HpaSpec};
 use foresail_sim::mmpp::Moments;
 
 use crate::Result;
+use crate::comparison::against;
 use crate::data::{Data, SCORED};
-use crate::tables::{against, row, table};
 
 const MODES: [Mode; 2] = [Mode::Floor, Mode::Direct];
 /// The mean load fills this many pods.

@@ -2,6 +2,7 @@
 
 use foresail_backtest::Setup;
 use foresail_backtest::figures::{count, latency, share};
+use foresail_bench_sections::tables::{row, table};
 use foresail_forecast::Roster;
 use foresail_scale::{Mode, Policy, Settings};
 use foresail_series::DAY;
@@ -14,7 +15,6 @@ use rand::{RngExt, SeedableRng};
 
 use crate::Result;
 use crate::data::{Data, first_days, with_mean};
-use crate::tables::{row, table};
 
 /// One for each entry service: the traces with a daily cycle, as Madu's loads have.
 const TRACES: [&str; 3] = ["huawei", "nasa", "worldcup"];

@@ -1,11 +1,11 @@
 //! Runs the papers' experiments in simulation, and prints the tables of docs/papers.md.
 
+mod comparison;
 mod data;
 mod default_policy;
 mod hpa_plus;
 mod madu;
 mod p_hpa;
-mod tables;
 
 use std::process::ExitCode;
 

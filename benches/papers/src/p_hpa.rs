@@ -2,6 +2,7 @@
 
 use foresail_backtest::figures::{change, latency};
 use foresail_backtest::{MAX_TIMEOUT, Setup};
+use foresail_bench_sections::tables::{mean, row, table};
 use foresail_scale::{Policy, Settings};
 use foresail_series::{MINUTE, Time};
 use foresail_service::{Capacity, HpaSpec};
@@ -11,7 +12,6 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::data::Data;
-use crate::tables::{mean, row, table};
 
 const TARGETS: [u32; 3] = [70, 80, 90];
 /// 2,000 requests a minute.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use foresail_bench_sections::tables::{mean, percent, row, table};
 use foresail_place::classify::published::Factors;
 use foresail_place::classify::{Classifier, Outcome, Run};
 use rand::SeedableRng;
@@ -10,7 +11,6 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::Result;
 use crate::baselines::Gaussian;
 use crate::matrix::{Matrix, chosen, drawn, error, over_unseen, read, successes};
-use crate::tables::{Table, mean, percent};
 
 const MOST_RUNS: usize = 5;
 
@@ -28,11 +28,9 @@ impl Scores {
     }
 
     fn table(&self, title: &str) -> String {
-        let mut table = Table::new(&[title, "1 run", "2", "3", "4", "5"]);
-        for (name, scores) in &self.0 {
-            table.row(name, scores.iter().map(|scores| percent(mean(scores))));
-        }
-        table.text()
+        let rows =
+            self.0.iter().map(|(name, scores)| row(name, scores.iter().map(mean).map(percent)));
+        table(&[title, "1 run", "2", "3", "4", "5"], rows)
     }
 }
 

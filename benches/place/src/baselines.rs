@@ -1,8 +1,7 @@
 //! Two simple peers, both on logarithms.
 
+use foresail_bench_sections::tables::mean;
 use foresail_place::classify::Run;
-
-use crate::tables::mean;
 
 /// The share of the covariance that is moved to its diagonal.
 const SHRINKAGE: f64 = 0.05;
@@ -20,7 +19,7 @@ fn logs(runs: &[Run]) -> impl Iterator<Item = (usize, f64)> {
 }
 
 fn offset(means: &[f64], runs: &[Run]) -> f64 {
-    mean(&logs(runs).map(|(at, log)| log - means[at]).collect::<Vec<_>>())
+    mean(logs(runs).map(|(at, log)| log - means[at]))
 }
 
 impl Gaussian {
@@ -41,7 +40,7 @@ impl Gaussian {
                 add(row, own * (1.0 - SHRINKAGE) / known.len() as f64, &shape);
             }
         }
-        let variance = mean(&(0..size).map(|at| covariance[at][at]).collect::<Vec<_>>());
+        let variance = mean((0..size).map(|at| covariance[at][at]));
         for (at, row) in covariance.iter_mut().enumerate() {
             row.iter_mut().for_each(|entry| *entry += ANY_LEVEL);
             row[at] += SHRINKAGE * variance;

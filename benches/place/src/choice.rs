@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use foresail_bench_sections::tables::{mean, percent, quantile, row, table};
 use foresail_place::classify::{Classifier, Goal, Run};
 
 use crate::Result;
 use crate::matrix::{Matrix, chosen};
-use crate::tables::{Table, mean, percent, quantile};
 
 /// A job's deadlines, as quantiles of its own times: from hard to meet to easy.
 const DEADLINES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
@@ -52,13 +52,13 @@ pub fn run(folder: &Path) -> Result<String> {
     }
     let titles =
         ["cost of", "deadlines met", "chance stated", "median extra cost", "upper quartile"];
-    let mut table = Table::new(&titles);
+    let mut rows = Vec::new();
     for (&(name, _, aimed), [met, promised, excess]) in cases.iter().zip(&results) {
         let figures = [mean(met), mean(promised), quantile(excess, 0.5), quantile(excess, 0.75)];
         let runs = if aimed { "for the deadline" } else { "blind to it" };
-        table.row(&format!("{name}, runs chosen {runs}"), figures.map(percent));
+        rows.push(row(format!("{name}, runs chosen {runs}"), figures.map(percent)));
     }
-    Ok(table.text())
+    Ok(table(&titles, rows))
 }
 
 /// The runs that `classify --at-most DEADLINE --suggest 1` asks for, one after another.

@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use foresail_bench_sections::tables::{mean, percent, row, table};
 use foresail_place::classify::published::Factors;
 use foresail_source::file::measurements::Measurements;
 use rand::SeedableRng;
@@ -15,21 +16,15 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::Result;
 use crate::baselines::Gaussian;
 use crate::matrix::{Matrix, chosen, drawn, error, read};
-use crate::tables::{Table, mean, percent};
 
 /// Workloads are left out a tenth at a time.
 const FOLDS: usize = 10;
 
 pub fn run(folder: &Path) -> Result<String> {
     let runs = read(&folder.join("pitot-interference.csv.gz"))?;
-    let mut table = Table::new(&[
-        "slowdown",
-        "none assumed",
-        "mean offset, 2",
-        "as published, 2",
-        "ours, 2",
-        "ours, 5",
-    ]);
+    let titles =
+        ["slowdown", "none assumed", "mean offset, 2", "as published, 2", "ours, 2", "ours, 5"];
+    let mut rows = Vec::new();
     for (direction, caused) in [("tolerated", false), ("caused", true)] {
         let mut by_platform = Measurements { columns: vec!["platform".to_owned()], ..runs.clone() };
         for run in &mut by_platform.runs {
@@ -38,9 +33,9 @@ pub fn run(folder: &Path) -> Result<String> {
             }
             run.configuration = vec![run.configuration[1].clone()];
         }
-        table.row(direction, errors(&Matrix::of(&by_platform, |_| true))?.map(percent));
+        rows.push(row(direction, errors(&Matrix::of(&by_platform, |_| true))?.map(percent)));
     }
-    Ok(table.text())
+    Ok(table(&titles, rows))
 }
 
 fn errors(matrix: &Matrix) -> Result<[f64; 5]> {
@@ -71,5 +66,5 @@ fn errors(matrix: &Matrix) -> Result<[f64; 5]> {
             errors[4].push(error(truth, &five, |at| late.value(at)));
         }
     }
-    Ok(errors.map(|errors| mean(&errors)))
+    Ok(errors.map(mean))
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use foresail_bench_sections::tables::{mean, percent, quantile, row, table};
 use foresail_place::allocate::{
     Cluster, Interference, Node, NodeType, Pod, Profile, Shape, Size, Target, Workload,
 };
@@ -9,7 +10,6 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::Result;
-use crate::tables::{Table, mean, percent, quantile};
 
 const NODE: Size = Size { cores: 8.0, memory_gib: 16.0 };
 const NODES: usize = 6;
@@ -20,17 +20,10 @@ type Placed = (Vec<Pod>, Interference, f64);
 
 pub fn run(_: &Path) -> Result<String> {
     let (extra, missed) = compare(500)?;
-    let mut table = Table::new(&[
-        "cases",
-        "no plan found",
-        "the cheapest",
-        "mean extra cost",
-        "99th percentile",
-    ]);
+    let titles = ["cases", "no plan found", "the cheapest", "mean extra cost", "99th percentile"];
     let optimal: Vec<f64> = extra.iter().map(|&extra| f64::from(extra < 1e-9)).collect();
     let figures = [mean(&optimal), mean(&extra), quantile(&extra, 0.99)].map(percent);
-    table.row(&(extra.len() + missed).to_string(), [missed.to_string()].into_iter().chain(figures));
-    Ok(table.text())
+    Ok(table(&titles, [row(extra.len() + missed, row(missed, figures))]))
 }
 
 /// Of the requests that can be met: the greedy plans' extra cost, and for how many it found none.

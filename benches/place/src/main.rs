@@ -9,7 +9,6 @@ mod exhaustive;
 mod matrix;
 mod scenarios;
 mod speed;
-mod tables;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

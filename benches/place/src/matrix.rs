@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use foresail_bench_sections::tables::mean;
 use foresail_place::classify::{Better, Classifier, Outcome, Run, Scale, Setting, Space};
 use foresail_source::file::Location;
 use foresail_source::file::measurements::{self, Cell, Measurements, Options, Reading};
@@ -10,11 +11,12 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
 use crate::Result;
-use crate::tables::mean;
 
 pub struct Matrix {
     pub columns: Vec<String>,
     pub configurations: Vec<Vec<Cell>>,
+    /// Of the rows.
+    pub names: Vec<String>,
     pub rows: Vec<Vec<Run>>,
 }
 
@@ -45,7 +47,13 @@ impl Matrix {
             };
             rows.entry(&run.workload).or_default().push((place, outcome));
         }
-        Self { columns: table.columns.clone(), configurations, rows: rows.into_values().collect() }
+        let names = rows.keys().map(|&name| name.to_owned()).collect();
+        Self {
+            columns: table.columns.clone(),
+            configurations,
+            names,
+            rows: rows.into_values().collect(),
+        }
     }
 
     pub fn without(&self, held_out: usize) -> Vec<Vec<Run>> {
@@ -84,7 +92,7 @@ pub fn drawn(offered: &[Run], count: usize, random: &mut Xoshiro256PlusPlus) -> 
 /// The mean of `score`, given a configuration and its true value, over the cells not among `runs`.
 pub fn over_unseen(truth: &[Run], runs: &[Run], score: impl Fn(usize, f64) -> f64) -> f64 {
     let unseen = truth.iter().filter(|run| runs.iter().all(|seen| seen.0 != run.0));
-    mean(&unseen.filter_map(|&(at, outcome)| Some(score(at, outcome.value()?))).collect::<Vec<_>>())
+    mean(unseen.filter_map(|&(at, outcome)| Some(score(at, outcome.value()?))))
 }
 
 pub fn error(truth: &[Run], runs: &[Run], estimate: impl Fn(usize) -> f64) -> f64 {

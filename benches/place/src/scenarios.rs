@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use foresail_bench_sections::tables::{mean, percent, quantile, row, table};
 use foresail_place::allocate::Size;
 use foresail_sim::Traffic;
 use foresail_sim::cluster::{self, Group, Kind, Measurements, Outcome, Policy, Scenario, Servers};
@@ -9,9 +10,9 @@ use foresail_source::file::measurements::Reading;
 
 use crate::Result;
 use crate::matrix::read;
-use crate::tables::{Table, mean, percent, quantile};
 
 const HOUR: i64 = 3600;
+const SEEDS: [u64; 3] = [1, 2, 3];
 /// Scout's families, each with its memory and price for a core, and one of Pitot's x86 machines.
 const TYPES: [(&str, f64, f64, &str); 3] = [
     ("c4", 1.875, 0.05, "wasmtime-a:hc-10"),
@@ -48,12 +49,35 @@ fn scenario(folder: &Path, servers: usize, cores: f64, duration: i64) -> Result<
         workloads: Vec::new(),
         phase_changes: 0.0,
         stragglers: 0.0,
+        parameters: Default::default(),
         measurements: Some(measurements),
     })
 }
 
-fn runs(scenario: &Scenario) -> Result<Vec<Outcome>> {
-    Policy::ALL.into_iter().map(|policy| Ok(scenario.run(policy, &|_| {})?)).collect()
+/// For each policy, a run with each seed.
+fn runs(scenario: &Scenario) -> Result<Vec<Vec<Outcome>>> {
+    Policy::ALL.into_iter().map(|policy| seeded(scenario, policy)).collect()
+}
+
+fn seeded(scenario: &Scenario, policy: Policy) -> Result<Vec<Outcome>> {
+    let run = |&seed: &u64| Ok(Scenario { seed, ..scenario.clone() }.run(policy, &|_| {})?);
+    SEEDS.iter().map(run).collect()
+}
+
+/// The mean over the seeds, and the range.
+fn ranged(values: &[f64], spell: impl Fn(f64) -> String) -> String {
+    let [low, high] = [0.0, 1.0].map(|level| spell(quantile(values, level)).replace('%', ""));
+    let mean = spell(mean(values));
+    if low == high { mean } else { format!("{mean} ({low} to {high})") }
+}
+
+/// A figure for each seed, from its run and the baseline's.
+fn each(
+    runs: &[Outcome],
+    baseline: &[Outcome],
+    figure: impl Fn(&Outcome, &Outcome) -> f64,
+) -> Vec<f64> {
+    runs.iter().zip(baseline).map(|(run, baseline)| figure(run, baseline)).collect()
 }
 
 fn attained(outcome: &Outcome, kind: Kind) -> Vec<f64> {
@@ -83,29 +107,24 @@ pub fn batch(folder: &Path) -> Result<String> {
         ("24 jobs, easy targets", together([0.15, 0.3])),
         ("24 jobs, hard targets", together([0.3, 0.5])),
     ] {
-        let mut table = Table::new(&[
-            title,
-            "time saved, mean",
-            "median",
-            "most",
-            "short of target",
-            "utilisation",
-        ]);
-        let runs = runs(&scenario)?;
-        for run in &runs {
-            let (own, baseline) = (attained(run, Kind::Job), attained(&runs[0], Kind::Job));
-            let saved: Vec<f64> =
-                own.iter().zip(baseline).map(|(own, theirs)| 1.0 - theirs / own).collect();
+        let saved = |run: &Outcome, baseline: &Outcome| -> Vec<f64> {
+            let pairs = attained(run, Kind::Job).into_iter().zip(attained(baseline, Kind::Job));
+            pairs.map(|(own, theirs)| 1.0 - theirs / own).collect()
+        };
+        let all = runs(&scenario)?;
+        let rows = all.iter().map(|runs| {
             let figures = [
-                mean(&saved),
-                quantile(&saved, 0.5),
-                quantile(&saved, 1.0),
-                run.kinds[0].shortfall,
-                run.utilisation,
+                ranged(&each(runs, &all[0], |run, baseline| mean(saved(run, baseline))), percent),
+                percent(mean(each(runs, &all[0], |run, baseline| {
+                    quantile(&saved(run, baseline), 1.0)
+                }))),
+                ranged(&each(runs, runs, |run, _| run.kinds[0].shortfall), percent),
+                percent(mean(runs.iter().map(|run| run.utilisation))),
             ];
-            table.row(run.policy, figures.map(percent));
-        }
-        text += &(table.text() + "\n");
+            row(runs[0].policy, figures)
+        });
+        text += &(table(&[title, "time saved", "at most", "short of target", "utilisation"], rows)
+            + "\n");
     }
     Ok(text)
 }
@@ -119,8 +138,7 @@ pub fn services(folder: &Path) -> Result<String> {
         ("spiking", 4, vec![Traffic::Constant(1.0), spike]),
         ("24 hours", 24, vec![Traffic::Sine { low: 1.0, high: 4.0, period: 24 * HOUR }]),
     ];
-    let titles = [&["load"][..], &Policy::ALL.map(Policy::name)].concat();
-    let mut table = Table::new(&titles);
+    let (mut served, mut slowed) = (Vec::new(), Vec::new());
     for (name, hours, load) in cases {
         let duration = hours * HOUR;
         let services = Group {
@@ -130,14 +148,22 @@ pub fn services(folder: &Path) -> Result<String> {
             ..Group::new(Kind::Service, 4)
         };
         let workloads = vec![services, best_effort(1000, duration / 1000)];
-        let figures =
-            runs(&Scenario { duration, workloads, ..base.clone() })?.into_iter().map(|run| {
-                let slowdown = 1.0 / mean(&attained(&run, Kind::BestEffort)) - 1.0;
-                format!("{}; {}", percent(mean(&attained(&run, Kind::Service))), percent(slowdown))
-            });
-        table.row(name, figures);
+        let all = runs(&Scenario { duration, workloads, ..base.clone() })?;
+        let cells = |figure: fn(&Outcome) -> f64| {
+            row(
+                name,
+                all.iter().map(|runs| ranged(&Vec::from_iter(runs.iter().map(figure)), percent)),
+            )
+        };
+        served.push(cells(|run| mean(attained(run, Kind::Service))));
+        slowed.push(cells(|run| 1.0 / mean(attained(run, Kind::BestEffort)) - 1.0));
     }
-    Ok(format!("Requests within the bound; the slowdown of best effort.\n\n{}", table.text()))
+    let titles = |title| row(title, Policy::ALL.map(|policy| policy.name().to_owned()));
+    Ok([
+        table(&titles("requests within the bound"), served),
+        table(&titles("slowdown of best effort"), slowed),
+    ]
+    .join("\n"))
 }
 
 /// Twelve workloads for each share, one a second. `pressure` multiplies the targets of all but services.
@@ -170,48 +196,65 @@ pub fn large(folder: &Path) -> Result<String> {
         ("high load", mixed(100, 1.3)),
         ("high load and best effort", [mixed(100, 1.3), spare].concat()),
     ];
-    let tables = loads.into_iter().map(|(title, workloads)| {
-        Ok(utilisation(title, &runs(&Scenario { workloads, ..base.clone() })?))
-    });
-    Ok(tables.collect::<Result<Vec<_>>>()?.join("\n"))
+    let mut tables = Vec::new();
+    for (title, workloads) in loads {
+        let all = runs(&Scenario { workloads, ..base.clone() })?;
+        tables.push(utilisation(title, &all));
+        tables.extend((title != "moderate load").then(|| by_kind(&all)));
+    }
+    Ok(tables.join("\n"))
 }
 
-fn utilisation(title: &str, runs: &[Outcome]) -> String {
-    let mut table = Table::new(&[
-        title,
-        "utilisation",
-        "times",
-        "points",
-        "useful",
-        "reserved",
-        "within 5%",
-        "services",
-        "jobs",
-        "single",
-    ]);
-    for run in runs {
-        let (own, theirs) = (run.utilisation, runs[0].utilisation);
-        let against = [
-            percent(own),
-            format!("{:.2}", own / theirs),
-            format!("{:+.1}", 100.0 * (own - theirs)),
+fn utilisation(title: &str, all: &[Vec<Outcome>]) -> String {
+    let rows = all.iter().map(|runs| {
+        let each = |figure: fn(&Outcome, &Outcome) -> f64| each(runs, &all[0], figure);
+        let figures = [
+            percent(mean(each(|run, _| run.utilisation))),
+            ranged(&each(|run, baseline| run.utilisation / baseline.utilisation), |it| {
+                format!("{it:.2}")
+            }),
+            format!(
+                "{:+.1}",
+                100.0 * mean(each(|run, baseline| run.utilisation - baseline.utilisation))
+            ),
+            percent(mean(each(|run, _| run.useful))),
+            percent(mean(each(|run, _| run.reserved))),
+            ranged(&each(|run, _| run.on_target.share().unwrap_or(f64::NAN)), percent),
         ];
-        let met =
-            [run.on_target].into_iter().chain(run.kinds.iter().take(3).map(|kind| kind.on_target));
-        let shares =
-            [run.useful, run.reserved].into_iter().chain(met.filter_map(|rate| rate.share()));
-        table.row(run.policy, against.into_iter().chain(shares.map(percent)));
-    }
-    table.text()
+        row(runs[0].policy, figures)
+    });
+    table(&[title, "utilisation", "times", "points", "useful", "reserved", "within 5%"], rows)
+}
+
+fn by_kind(all: &[Vec<Outcome>]) -> String {
+    let rows = all.iter().map(|runs| {
+        let cell = |at: usize| {
+            let kinds = || runs.iter().map(|run| &run.kinds[at]);
+            let [busy, reserved] =
+                [mean(kinds().map(|it| it.busy)), mean(kinds().map(|it| it.reserved))];
+            format!("{:.1} of {}", 100.0 * busy, percent(reserved))
+        };
+        row(runs[0].policy, (0..runs[0].kinds.len()).map(cell))
+    });
+    let kinds = all[0][0].kinds.iter().map(|it| it.kind.name().to_owned());
+    table(&row("cores busy, of those reserved", kinds), rows)
 }
 
 pub fn detection(folder: &Path) -> Result<String> {
     let base = scenario(folder, 60, 32.0, 2 * HOUR)?;
     let scenario =
         Scenario { workloads: mixed(20, 1.0), phase_changes: 0.7, stragglers: 4.0, ..base };
-    let mut table = Table::new(&["", "share", "of"]);
-    for (name, rate) in scenario.run(Policy::Foresail, &|_| {})?.detection.named() {
-        table.row(name, [rate.share().map(percent).unwrap_or_default(), rate.out_of.to_string()]);
-    }
-    Ok(table.text())
+    let runs: Vec<_> =
+        seeded(&scenario, Policy::Foresail)?.iter().map(|run| run.detection.named()).collect();
+    let rows = runs[0].iter().enumerate().map(|(at, (name, _))| {
+        let shares: Vec<f64> = runs.iter().filter_map(|run| run[at].1.share()).collect();
+        row(
+            name,
+            [
+                ranged(&shares, percent),
+                runs.iter().map(|run| run[at].1.out_of).sum::<usize>().to_string(),
+            ],
+        )
+    });
+    Ok(table(&["", "share", "of"], rows))
 }

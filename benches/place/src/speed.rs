@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use cpu_time::ThreadTime;
+use foresail_bench_sections::tables::{quantile, row, table};
 use foresail_place::allocate::{Cluster, Node, NodeType, Shape, Size, Target, Workload};
 use foresail_place::classify::{Outcome, Run};
 use foresail_place::library::{Findings, Library, Method, Probe};
 
 use crate::Result;
 use crate::matrix::Matrix;
-use crate::tables::{Table, quantile};
 
 const NODES: usize = 5000;
 const FAMILIES: [(&str, f64); 3] = [("c4", 30.0), ("m4", 64.0), ("r4", 122.0)];
@@ -57,12 +57,11 @@ pub fn run(folder: &Path) -> Result<String> {
         cluster.remove(id).ok_or("the job was not placed")?;
         times.iter_mut().zip(laps).for_each(|(times, lap)| times.push(lap));
     }
-    let mut table = Table::new(&[&format!("ms of CPU, beside {pods} pods"), "median", "slowest"]);
-    for (name, times) in ["choosing nine probes", "classifying", "placing", "all"].iter().zip(times)
-    {
-        table.row(name, [0.5, 1.0].map(|level| format!("{:.1}", quantile(&times, level))));
-    }
-    Ok(table.text())
+    let names = ["choosing nine probes", "classifying", "placing", "all"].iter().zip(times);
+    let rows = names.map(|(name, times)| {
+        row(name, [0.5, 1.0].map(|level| format!("{:.1}", quantile(&times, level))))
+    });
+    Ok(table(&[&format!("ms of CPU, beside {pods} pods"), "median", "slowest"], rows))
 }
 
 /// Scout has no interference, so each job is given some.

@@ -1,4 +1,6 @@
-//! Runs the named sections of a benchmark.
+//! Runs the named sections of a benchmark, and writes their tables.
+
+pub mod tables;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -166,7 +166,7 @@ fn distances(run: &Outcome) -> Markup {
 
 fn furthest(run: &Outcome) -> Markup {
     let short: Vec<_> =
-        worst_first(run).into_iter().filter(|it| it.attained < 0.95).take(MOST_ROWS).collect();
+        worst_first(run).into_iter().filter(|it| !it.is_on_target()).take(MOST_ROWS).collect();
     let rows = html! {
         thead { tr {
             @for title in ["Workload", "Kind", "Of its target", "Waited"] { th scope="col" { (title) } }

@@ -2,6 +2,7 @@
 
 use foresail_backtest::figures::{change, share};
 use foresail_backtest::{Load, Totals, replay_engine, replay_scaler};
+use foresail_bench_sections::tables::{median, row, table};
 use foresail_forecast::Roster;
 use foresail_series::{MINUTE, Series};
 use foresail_service::{Hpa, Metrics, TICK, whole_pods};
@@ -10,7 +11,6 @@ use super::hpa_models::lookalike;
 use super::{DAYS, POD_RATE, Rig};
 use crate::Result;
 use crate::data::{Data, first_days};
-use crate::tables::{median, row, table};
 
 const MODELS: [&str; 5] = ["ar", "lstm", "htm", "q-learning", "sarsa"];
 

@@ -2,13 +2,14 @@
 
 use foresail_backtest::figures::{change, share};
 use foresail_backtest::{Setup, Totals, replay_on_one_forecast};
+use foresail_bench_sections::tables::{mean, median, row, table};
 use foresail_scale::{Mode, Policy};
 use foresail_series::Series;
 
 use super::{DAYS, Rig};
 use crate::Result;
+use crate::comparison::against;
 use crate::data::{Data, SCORED, first_days};
-use crate::tables::{against, mean, median, row, table};
 
 const EXCESSES: [f64; 5] = [0.825, 0.85, 0.875, 0.9, 0.95];
 /// Those that are also shown trace by trace.

@@ -1,6 +1,7 @@
 //! The paper's two models of the HPA, against each other and against the real controller's rules.
 
 use foresail_backtest::{Load, Role, Setup, replay_hpa, replay_scaler};
+use foresail_bench_sections::tables::{mean, median, row, table};
 use foresail_scale::Settings;
 use foresail_series::{DAY, MINUTE, Series};
 use foresail_service::{Behavior, Capacity, CooldownHpa, HpaSpec, TICK};
@@ -9,7 +10,6 @@ use foresail_sim::mmpp::{Mmpp, fit, lossless_pods};
 use super::{DAYS, POD_RATE};
 use crate::Result;
 use crate::data::{Data, SCORED, first_days};
-use crate::tables::{mean, median, row, table};
 
 const TARGET: u32 = 70;
 /// The mean load in pods at the target. Rounded up, that is near the paper's 2.3 pods.

@@ -31,12 +31,14 @@ pub struct Described<'a> {
 
 impl Tables {
     pub fn read(known: Option<&Path>, measured: &Path, options: &Options) -> Result<Self, Failure> {
-        let known = known.map(|path| read(path, options)).transpose()?;
+        let mut known = known.map(|path| read(path, options)).transpose()?;
         let mut new = read(measured, options)?;
         let refuse = |cause: String| Failure::bad_input(format!("{}: {cause}", measured.display()));
         if let Some(known) = &known {
             align(&mut new, known).map_err(refuse)?;
         }
+        let all = known.iter_mut().flat_map(|known| &mut known.runs).chain(&mut new.runs);
+        measurements::unify_case(all).into_iter().for_each(output::warn);
         let mut ran = new.runs.iter().filter(|run| run.reading != Reading::NotRun);
         let workload = ran.next().map(|run| run.workload.clone());
         if let Some(other) = ran.find(|run| Some(&run.workload) != workload.as_ref()) {

@@ -3,7 +3,7 @@
 use super::admit::reaches;
 use super::search::Search;
 use super::view::Company;
-use super::{BadRequest, Cluster, Id, Plan, Pod, Shortfall, Workload};
+use super::{BadRequest, Cluster, Id, Plan, Pod, Shortfall, Target, Workload};
 
 /// A gentler step is taken unless it costs this many times the best plan.
 const PRICE_OF_CALM: f64 = 1.25;
@@ -15,10 +15,11 @@ const WORTHWHILE_SPEED: f64 = 1.05;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Stay,
-    /// The same pods, with another size or other parameters.
+    /// The same pods, with another size.
     Resize,
     /// More pods or fewer. The rest stay on their nodes.
     Scale,
+    /// Any pod may be replaced, for another node or other parameters.
     Move,
 }
 
@@ -34,10 +35,8 @@ impl Cluster {
     pub fn adjust(&mut self, id: Id, workload: &Workload) -> Result<Adjustment, BadRequest> {
         workload.check(self.types.len())?;
         let old = self.plan(id).ok_or(BadRequest::NotPlaced(id))?;
-        let rates = workload.profile.rates.get(old.shape).ok_or(BadRequest::Misshapen)?;
-        let rate = |node: usize| rates[self.nodes[node].node_type] / old.pods.len() as f64;
-        let pods: Vec<Pod> =
-            old.pods.iter().map(|&pod| Pod { rate: rate(pod.node), ..pod }).collect();
+        let nodes = old.pods.iter().map(|pod| pod.node);
+        let pods = self.pods(&workload.profile, old.shape, nodes).ok_or(BadRequest::Misshapen)?;
 
         let options = self.floors(workload).into_iter().map(|floor| {
             let mut search = Search::new(self, id, workload, Company::From(floor));
@@ -83,28 +82,54 @@ fn gentlest(search: &mut Search, workload: &Workload, present: Plan) -> (Step, P
     let shapes = &workload.profile.shapes;
     let (own, nodes) =
         (&shapes[present.shape], Vec::from_iter(present.pods.iter().map(|pod| pod.node)));
-    let resized =
-        search.drafts_keeping(&nodes, |at| at != present.shape && shapes[at].count == own.count);
-    let scaled = search.drafts_keeping(&nodes, |at| shapes[at].count != own.count);
-    let steps = [(Step::Resize, resized), (Step::Scale, scaled), (Step::Move, search.drafts())];
-    let steps: Vec<(Step, Plan)> = steps
-        .into_iter()
-        .filter_map(|(step, plans)| Some((step, workload.choose(plans)?)))
-        .collect();
+    let mut keeping = |as_many: bool| {
+        search.drafts_keeping(&nodes, |at| {
+            let stays = at == present.shape && as_many;
+            !stays
+                && shapes[at].parameters == own.parameters
+                && (shapes[at].count == nodes.len()) == as_many
+        })
+    };
+    let steps = [
+        (Step::Resize, keeping(true)),
+        (Step::Scale, keeping(false)),
+        (Step::Move, search.drafts()),
+    ];
+    let best_of = |(step, mut plans): (Step, Vec<Plan>)| {
+        plans.iter_mut().for_each(|plan| allow_for_startup(workload, &present, plan));
+        Some((step, workload.choose(plans)?))
+    };
+    let steps: Vec<(Step, Plan)> = steps.into_iter().filter_map(best_of).collect();
     let all = steps.iter().map(|(_, plan)| plan.clone()).chain([present.clone()]);
     let Some(best) = workload.choose(all.collect()) else { return (Step::Stay, present) };
 
-    let affordable = workload.cost_limit.is_none_or(|limit| present.cost <= limit);
-    // Half the headroom is enough to stay on, so that a plan at the edge is not changed for noise.
-    let enough = f64::midpoint(workload.target.rate(), workload.comfortable_rate());
-    let keeps_up = reaches(&present, enough) || best.rate < WORTHWHILE_SPEED * present.rate;
-    if affordable && keeps_up && best.cost >= WORTHWHILE_COST * present.cost {
+    let (affordable, expense) = (workload.affords(&present), |plan: &Plan| workload.expense(plan));
+    let keeps_up =
+        reaches(&present, workload.adequate_rate()) || best.rate < WORTHWHILE_SPEED * present.rate;
+    if affordable && keeps_up && expense(&best) >= WORTHWHILE_COST * expense(&present) {
         return (Step::Stay, present);
     }
     let bar = best.rate.min(workload.comfortable_rate());
     let will_do = |plan: &Plan| {
-        let cheap = plan.cost <= PRICE_OF_CALM * best.cost;
-        reaches(plan, bar) && cheap && (!keeps_up || !affordable || plan.cost < present.cost)
+        let cheap = expense(plan) <= PRICE_OF_CALM * expense(&best);
+        reaches(plan, bar)
+            && cheap
+            && (!keeps_up || !affordable || expense(plan) < expense(&present))
     };
     steps.into_iter().find(|(_, plan)| will_do(plan)).unwrap_or((Step::Stay, present))
+}
+
+/// Lowers a job's rate to its mean over the work that is left, since new pods begin idle.
+fn allow_for_startup(workload: &Workload, present: &Plan, plan: &mut Plan) {
+    let Target::Job { work, .. } = workload.target else { return };
+    let shapes = &workload.profile.shapes;
+    let mut old: Vec<usize> = present.pods.iter().map(|pod| pod.node).collect();
+    old.retain(|_| shapes[plan.shape].parameters == shapes[present.shape].parameters);
+    let is_new = |pod: &&Pod| {
+        old.iter().position(|&it| it == pod.node).map(|at| old.swap_remove(at)).is_none()
+    };
+    let idle: f64 = plan.pods.iter().filter(is_new).map(|pod| pod.rate).sum();
+    if work > 0.0 {
+        plan.rate *= work / (work + workload.startup * idle);
+    }
 }

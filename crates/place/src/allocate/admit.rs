@@ -2,7 +2,7 @@
 
 use super::search::Search;
 use super::view::Company;
-use super::{BadRequest, Cluster, Id, Plan, ROUNDING, Workload};
+use super::{BadRequest, Cluster, Id, Plan, ROUNDING, Target, Workload};
 
 /// Plans whose rates are this close are as good as each other, so the cheaper is the best.
 const AS_FAST: f64 = 0.99;
@@ -97,7 +97,15 @@ impl Workload {
         plan.is_some_and(|plan| reaches(plan, self.target.rate()))
     }
 
-    fn affords(&self, plan: &Plan) -> bool {
+    /// What is to be kept low. A job is paid for until it ends, so a larger plan may be the cheaper.
+    pub(super) fn expense(&self, plan: &Plan) -> f64 {
+        match self.target {
+            Target::Job { .. } => plan.cost / plan.rate,
+            _ => plan.cost,
+        }
+    }
+
+    pub(super) fn affords(&self, plan: &Plan) -> bool {
         self.cost_limit.is_none_or(|limit| plan.cost <= limit * (1.0 + ROUNDING))
     }
 
@@ -113,8 +121,8 @@ impl Workload {
         let bars = [self.comfortable_rate(), self.target.rate(), AS_FAST * fastest];
         let bar = bars.into_iter().find(|&bar| plans.iter().any(|plan| reaches(plan, bar)))?;
         plans.retain(|plan| reaches(plan, bar));
-        let least = plans.iter().map(|plan| plan.cost).fold(f64::INFINITY, f64::min);
-        plans.retain(|plan| plan.cost <= least * (1.0 + ROUNDING));
+        let least = plans.iter().map(|plan| self.expense(plan)).fold(f64::INFINITY, f64::min);
+        plans.retain(|plan| self.expense(plan) <= least * (1.0 + ROUNDING));
         // Among equals, the first: its nodes were ranked best.
         plans.into_iter().min_by(|a, b| b.rate.total_cmp(&a.rate))
     }

@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{BadRequest, Interference, RESOURCES, ROUNDING, Size, Workload, amounts, positive};
+use super::{
+    BadRequest, Interference, Profile, RESOURCES, ROUNDING, Size, Workload, amounts, positive,
+};
+
+/// The share of a node that others are expected to take after a pod has been placed there.
+const LATECOMERS: f64 = 0.3;
 
 /// The caller's name for a workload. Among equals, the highest is evicted first.
 pub type Id = usize;
@@ -21,7 +26,7 @@ pub struct NodeType {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Node {
     pub node_type: usize,
-    /// What is taken by pods that are not in the ledger.
+    /// What is taken by pods that are not in the ledger. All of it, to close a node to new pods.
     pub outside: Size,
 }
 
@@ -50,7 +55,7 @@ pub(super) struct Tenant {
     pub interference: Interference,
     /// The rate that no newcomer of equal or lower rank may take it below.
     pub promise: f64,
-    /// The same with headroom, which holds against best effort.
+    /// The same with the least of its headroom, which holds against best effort.
     pub comfort: f64,
 }
 
@@ -80,6 +85,26 @@ impl Cluster {
         self.tenants.get(&id).map(|tenant| &tenant.plan)
     }
 
+    /// The share of its rate that a workload would lose if its nodes took in more of the usual
+    /// neighbours. Add it to the headroom: one that can bear no more closes its nodes to everyone.
+    pub fn allowance(&self, own: &Interference) -> f64 {
+        let (mut added, mut shares) = (0.0, 0.0);
+        for tenant in self.tenants.values() {
+            let clash = felt(own, &tenant.interference.pressure);
+            for pod in &tenant.plan.pods {
+                let node_type = self.type_of(pod.node);
+                let share = pod.size.cores / node_type.size.cores;
+                (added, shares) = (added + node_type.contention * clash * share, shares + share);
+            }
+        }
+        if shares > 0.0 { LATECOMERS * added / shares } else { 0.0 }
+    }
+
+    /// A node's place among the types.
+    pub(crate) fn node_type(&self, node: usize) -> usize {
+        self.nodes[node].node_type
+    }
+
     /// For a workload that has finished or is cancelled.
     pub fn remove(&mut self, id: Id) -> Option<Plan> {
         self.tenants.remove(&id).map(|tenant| tenant.plan)
@@ -96,6 +121,32 @@ impl Cluster {
 
     pub(super) fn type_of(&self, node: usize) -> &NodeType {
         &self.types[self.nodes[node].node_type]
+    }
+
+    /// These nodes with a pod of the shape each, if it has a size on them all.
+    pub(super) fn pods(
+        &self,
+        profile: &Profile,
+        shape: usize,
+        nodes: impl IntoIterator<Item = usize>,
+    ) -> Option<Vec<Pod>> {
+        nodes
+            .into_iter()
+            .map(|node| profile.pod(shape, node, self.nodes.get(node)?.node_type))
+            .collect()
+    }
+
+    /// An hour.
+    pub(super) fn cost(&self, pods: &[Pod]) -> f64 {
+        let types = pods.iter().map(|pod| (pod, self.type_of(pod.node)));
+        types.map(|(pod, node_type)| node_type.price * pod.size.share_of(node_type.size)).sum()
+    }
+
+    fn used(&self) -> Vec<Size> {
+        let mut used: Vec<Size> = self.nodes.iter().map(|node| node.outside).collect();
+        let pods = self.tenants.values().flat_map(|tenant| &tenant.plan.pods);
+        pods.for_each(|pod| used[pod.node] = used[pod.node].plus(pod.size));
+        used
     }
 
     pub(super) fn pressures<'a>(&self, tenants: impl Iterator<Item = &'a Tenant>) -> Vec<Pressure> {
@@ -145,11 +196,10 @@ impl Cluster {
 
     /// One for each touched node that is overfull or, if none is, for each workload there that is short.
     fn victims(&self, touched: &[bool], floor: Option<i32>) -> Vec<Id> {
-        let mut used: Vec<Size> = self.nodes.iter().map(|node| node.outside).collect();
+        let used = self.used();
         let mut lowest: Vec<Option<(Option<i32>, Id)>> = vec![None; self.nodes.len()];
         for (&id, tenant) in &self.tenants {
             for pod in &tenant.plan.pods {
-                used[pod.node] = used[pod.node].plus(pod.size);
                 if tenant.rank < floor
                     && lowest[pod.node].is_none_or(|(rank, _)| tenant.rank <= rank)
                 {
@@ -182,7 +232,7 @@ impl Tenant {
             rank: workload.rank(),
             interference: workload.profile.interference,
             promise: workload.target.rate().min(plan.rate),
-            comfort: workload.comfortable_rate().min(plan.rate),
+            comfort: workload.least_rate().min(plan.rate),
             plan,
         }
     }

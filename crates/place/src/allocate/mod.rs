@@ -6,6 +6,7 @@
 
 mod adjust;
 mod admit;
+mod adopt;
 mod ledger;
 mod queue;
 mod search;
@@ -14,6 +15,7 @@ mod workload;
 
 pub use self::adjust::{Adjustment, Step};
 pub use self::admit::{Answer, Shortfall};
+pub use self::adopt::Running;
 pub use self::ledger::{Cluster, Id, Node, NodeType, Plan, Pod};
 pub use self::queue::Queue;
 pub use self::workload::{
@@ -33,6 +35,10 @@ pub enum BadRequest {
     NoSuchType(usize),
     #[error("the profile must have a size and a rate for each shape on each node type")]
     Misshapen,
+    #[error("workload {0} has no pod, or a shape or a node that does not exist or go together")]
+    Stray(Id),
+    #[error("a utility function needs at least one point")]
+    NoUtility,
     #[error("workload {0} is already placed")]
     AlreadyPlaced(Id),
     #[error("workload {0} is not placed")]

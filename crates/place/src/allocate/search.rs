@@ -184,15 +184,14 @@ impl<'a> Search<'a> {
 
     /// Predicts the rate and the cost of these pods.
     pub fn plan(&self, shape: usize, pods: Vec<Pod>) -> Plan {
-        let (mut rate, mut cost) = (0.0, 0.0);
+        let mut rate = 0.0;
         for pod in &pods {
             let node_type = self.cluster.type_of(pod.node);
             let siblings = pods.iter().filter(|other| other.node == pod.node).count() - 1;
             let theirs = siblings as f64 * pod.size.cores / node_type.size.cores;
             let added = self.view.sites[pod.node].felt + self.between_siblings(pod.node) * theirs;
             rate += pod.rate / (1.0 + added);
-            cost += node_type.price * pod.size.share_of(node_type.size);
         }
-        Plan { shape, pods, rate, cost }
+        Plan { shape, rate, cost: self.cluster.cost(&pods), pods }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BadRequest, amounts, positive};
+use super::{BadRequest, Pod, amounts, positive};
 
 /// What neighbours contend for.
 pub const RESOURCES: [&str; 6] =
@@ -20,7 +20,7 @@ pub struct Shape {
     pub count: usize,
     /// A pod's size on each node type, or none where it cannot run.
     pub sizes: Vec<Option<Size>>,
-    /// The framework's settings, such as the heap or tasks for each node.
+    /// The framework's settings, such as the heap or tasks for each node. Changing one takes new pods.
     pub parameters: Vec<(String, String)>,
 }
 
@@ -79,11 +79,13 @@ pub struct Workload {
     pub cost_limit: Option<f64>,
     /// With one, the plan with the most value over its cost is taken, whether or not it meets the target.
     pub utility: Option<Utility>,
+    /// The seconds until a new pod works, which a running job must make up for if it is moved.
+    pub startup: f64,
 }
 
 impl Size {
     /// The mean of its shares of `whole`.
-    pub(super) fn share_of(self, whole: Self) -> f64 {
+    pub fn share_of(self, whole: Self) -> f64 {
         f64::midpoint(self.cores / whole.cores, self.memory_gib / whole.memory_gib)
     }
 
@@ -101,6 +103,18 @@ impl Size {
     }
 }
 
+impl Profile {
+    /// One of a shape's pods on a node of this type, if it has a size there.
+    pub(super) fn pod(&self, shape: usize, node: usize, node_type: usize) -> Option<Pod> {
+        let form = self.shapes.get(shape)?;
+        Some(Pod {
+            node,
+            size: form.sizes[node_type]?,
+            rate: self.rates[shape][node_type] / form.count as f64,
+        })
+    }
+}
+
 impl Target {
     pub fn rate(self) -> f64 {
         match self {
@@ -114,6 +128,9 @@ impl Target {
 
 impl Utility {
     pub fn new(mut points: Vec<(f64, f64)>) -> Result<Self, BadRequest> {
+        if points.is_empty() {
+            return Err(BadRequest::NoUtility);
+        }
         positive("a utility's share of the target", points.iter().map(|point| point.0))?;
         amounts("a utility's value", points.iter().map(|point| point.1))?;
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -134,7 +151,15 @@ impl Utility {
 
 impl Workload {
     pub fn new(profile: Profile, target: Target) -> Self {
-        Self { profile, target, headroom: 0.0, priority: 0, cost_limit: None, utility: None }
+        Self {
+            profile,
+            target,
+            headroom: 0.0,
+            priority: 0,
+            cost_limit: None,
+            utility: None,
+            startup: 0.0,
+        }
     }
 
     /// None is the lowest.
@@ -144,6 +169,16 @@ impl Workload {
 
     pub(super) fn comfortable_rate(&self) -> f64 {
         self.target.rate() * (1.0 + self.headroom)
+    }
+
+    /// Half the headroom is enough to stay on, so that a plan at the edge is not changed for noise.
+    pub(super) fn adequate_rate(&self) -> f64 {
+        f64::midpoint(self.target.rate(), self.comfortable_rate())
+    }
+
+    /// Below this a running workload is looked at for growing.
+    pub(crate) fn least_rate(&self) -> f64 {
+        self.target.rate() * (1.0 + self.headroom / 4.0)
     }
 
     pub(super) fn check(&self, node_types: usize) -> Result<(), BadRequest> {
@@ -158,7 +193,7 @@ impl Workload {
         positive("a pod's size", sizes.flat_map(|size| [size.cores, size.memory_gib]))?;
         amounts("a rate", rates.iter().flatten().copied())?;
         amounts("interference", interference.sensitivity.into_iter().chain(interference.pressure))?;
-        amounts("a target", [self.target.rate(), self.headroom])?;
+        amounts("a target", [self.target.rate(), self.headroom, self.startup])?;
         amounts("a cost limit", self.cost_limit)
     }
 }

@@ -1,13 +1,12 @@
 //! What is expected of one workload after its runs, and the questions that this answers.
 
-use super::matrix::{Cholesky, Matrix, add, dot};
-use super::mixture::{Bell, Mixture};
-use super::population::{Member, Population};
-use super::spread::{SPREADS, Spread};
+use std::cell::OnceCell;
+
+use super::calibration::Calibration;
+use super::mixture::Mixture;
+use super::posterior::Posterior;
 use super::{Classifier, Row, Scale};
 
-/// The mixture is thinned to at most so many components.
-const COMPONENTS: usize = 128;
 /// A run that is expected to save less than this share of the cost is better spent on learning.
 const LEAST_SAVING: f64 = 0.02;
 
@@ -41,61 +40,18 @@ pub struct Choice {
 pub struct Belief<'a> {
     classifier: &'a Classifier,
     row: Row,
-    groups: Vec<Group>,
+    posterior: Posterior,
     failure: Vec<f64>,
-}
-
-/// The components of one spread, which share their covariance.
-struct Group {
-    spread: Spread,
-    /// For each configuration, its whitened covariance with the runs.
-    reaches: Vec<Vec<f64>>,
-    deviations: Vec<f64>,
-    /// Weights and means.
-    components: Vec<(f64, Vec<f64>)>,
+    /// Only intervals and chances need it.
+    calibration: OnceCell<Calibration>,
 }
 
 impl<'a> Belief<'a> {
     pub(super) fn new(classifier: &'a Classifier, row: Row) -> Self {
-        let population = &classifier.population;
-        let nobody = [Member { level: 0.0, shape: vec![0.0; population.mean.len()] }];
-        let members = if population.members.is_empty() { &nobody[..] } else { &population.members };
-        let centres = [members, &population.relatives];
-        let cells = &row.cells;
-        let givens = SPREADS.map(|spread| {
-            Cholesky::of(cells.len(), |i, j| spread.between(population, cells[i], cells[j]))
-        });
-        let surprise = |given: &Cholesky, member: &Member| {
-            let expected = cells.iter().map(|&cell| expected(population, member, cell));
-            given.whiten(row.values.iter().zip(expected).map(|(value, expected)| value - expected))
-        };
-        let mut evidence = Vec::new();
-        for (given, shares) in givens.iter().zip(classifier.shares) {
-            let log_density = given.log_density();
-            for (centres, share) in centres.iter().zip(shares) {
-                let prior = (share / centres.len() as f64).ln();
-                evidence.extend(
-                    centres.iter().map(|centre| prior + log_density(&surprise(given, centre))),
-                );
-            }
-        }
-        let members: Vec<&Member> = centres.into_iter().flatten().collect();
-        let weights = thinned(&evidence);
-        let spreads = SPREADS.into_iter().zip(&givens).zip(weights.chunks(members.len()));
-        let groups = spreads.filter(|(_, weights)| weights.iter().any(|&weight| weight > 0.0));
-        let groups = groups.map(|((spread, given), weights)| {
-            let mut group = Group::new(population, spread, given, cells);
-            for (member, &weight) in members.iter().zip(weights).filter(|pair| *pair.1 > 0.0) {
-                let surprise = surprise(given, member);
-                let means = (group.reaches.iter().enumerate()).map(|(cell, reach)| {
-                    expected(population, member, cell) + dot(reach, &surprise)
-                });
-                group.components.push((weight, means.collect()));
-            }
-            group
-        });
-        let groups = groups.collect();
-        Self { classifier, failure: classifier.failures.chances(&row), row, groups }
+        let everywhere: Vec<usize> = (0..classifier.configurations()).collect();
+        let posterior = Posterior::new(classifier, &row, &everywhere, None);
+        let failure = classifier.failures.chances(&row);
+        Self { classifier, row, posterior, failure, calibration: OnceCell::new() }
     }
 
     /// False while no value at all has been seen, so that not even the unit is known.
@@ -126,8 +82,8 @@ impl<'a> Belief<'a> {
             return Estimate { value, low: value, high: value, failure, measured: true };
         }
         let mixture = self.mixture(configuration);
-        let [low, high] =
-            [0.05, 0.95].map(|level| self.classifier.scale.to_measure(mixture.quantile(level)));
+        let bound = |level| self.classifier.scale.to_measure(mixture.quantile(level));
+        let [low, high] = self.calibration().levels().map(bound);
         let measured = self.row.has_failed(configuration);
         Estimate { value, low: low.min(value), high: high.max(value), failure, measured }
     }
@@ -140,11 +96,12 @@ impl<'a> Belief<'a> {
         } else {
             f64::NEG_INFINITY
         });
+        let below = || self.calibration().chance(self.mixture(configuration).chance_below(bound));
         let met = match (self.row.value(configuration), goal) {
             (Some(value), Goal::AtMost(_)) => f64::from(value <= bound),
             (Some(value), Goal::AtLeast(_)) => f64::from(value >= bound),
-            (None, Goal::AtMost(_)) => self.mixture(configuration).chance_below(bound),
-            (None, Goal::AtLeast(_)) => 1.0 - self.mixture(configuration).chance_below(bound),
+            (None, Goal::AtMost(_)) => below(),
+            (None, Goal::AtLeast(_)) => 1.0 - below(),
         };
         met * (1.0 - self.failure(configuration))
     }
@@ -177,7 +134,8 @@ impl<'a> Belief<'a> {
     pub fn suggestions(&self, count: usize, allowed: impl Fn(usize) -> bool) -> Vec<usize> {
         let mut candidates: Vec<usize> =
             (0..self.failure.len()).filter(|&at| self.is_untried(at) && allowed(at)).collect();
-        let (mut covariance, mut chosen) = (self.covariance(), Vec::new());
+        let (mut covariance, mut chosen) =
+            (self.posterior.covariance(&self.classifier.population), Vec::new());
         while chosen.len() < count {
             let variances: Vec<f64> =
                 (0..covariance.size()).map(|at| covariance[at][at].max(1e-12)).collect();
@@ -226,70 +184,10 @@ impl<'a> Belief<'a> {
     }
 
     fn mixture(&self, configuration: usize) -> Mixture {
-        let bells = self.groups.iter().flat_map(|group| {
-            let deviation = group.deviations[configuration];
-            (group.components.iter()).map(move |(weight, means)| Bell {
-                weight: *weight,
-                mean: means[configuration],
-                deviation,
-            })
-        });
-        Mixture(bells.collect())
+        self.posterior.mixture(configuration)
     }
 
-    /// Within the components and between them.
-    fn covariance(&self) -> Matrix {
-        let (population, size) = (&self.classifier.population, self.failure.len());
-        let blend = Spread::blend(self.groups.iter().map(|group| (group.weight(), group.spread)));
-        let mut covariance = Matrix::symmetric(size, |a, b| blend.between(population, a, b));
-        for group in &self.groups {
-            for run in 0..self.row.cells.len() {
-                let taught: Vec<f64> = group.reaches.iter().map(|reach| reach[run]).collect();
-                covariance.add_outer(-group.weight(), &taught);
-            }
-        }
-        let components = || self.groups.iter().flat_map(|group| &group.components);
-        let mut centre = vec![0.0; size];
-        components().for_each(|(weight, means)| add(&mut centre, *weight, means));
-        for (weight, means) in components() {
-            let mut apart = means.clone();
-            add(&mut apart, -1.0, &centre);
-            covariance.add_outer(*weight, &apart);
-        }
-        covariance
+    fn calibration(&self) -> &Calibration {
+        self.calibration.get_or_init(|| Calibration::of(self.classifier, &self.row.cells))
     }
-}
-
-impl Group {
-    fn new(population: &Population, spread: Spread, given: &Cholesky, runs: &[usize]) -> Self {
-        let reach =
-            |cell| given.whiten(runs.iter().map(|&run| spread.between(population, run, cell)));
-        let reaches: Vec<Vec<f64>> = (0..population.mean.len()).map(reach).collect();
-        let deviation = |(cell, reach): (usize, &Vec<f64>)| {
-            (spread.between(population, cell, cell) - dot(reach, reach)).max(1e-12).sqrt()
-        };
-        let deviations = reaches.iter().enumerate().map(deviation).collect();
-        Self { spread, reaches, deviations, components: Vec::new() }
-    }
-
-    fn weight(&self) -> f64 {
-        self.components.iter().map(|(weight, _)| weight).sum()
-    }
-}
-
-fn expected(population: &Population, member: &Member, cell: usize) -> f64 {
-    population.mean[cell] + member.level + member.shape[cell]
-}
-
-/// Weights from their logarithms, rounded by systematic resampling so that most are zero.
-fn thinned(logs: &[f64]) -> Vec<f64> {
-    let largest = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let weights: Vec<f64> = logs.iter().map(|log| (log - largest).exp()).collect();
-    let (total, mut sum, mut drawn) = (weights.iter().sum::<f64>(), 0.0, 0.0);
-    let draw = |weight: f64| {
-        sum += weight;
-        let before = std::mem::replace(&mut drawn, (sum / total * COMPONENTS as f64).round());
-        (drawn - before) / COMPONENTS as f64
-    };
-    weights.into_iter().map(draw).collect()
 }

@@ -29,12 +29,13 @@ impl Failures {
             let alike = (1 + shared) as f64 / (1 + space.groupings.len()) as f64;
             CONTAGION * alike * space.nearness(a, b).powi(2) + FLUKES * f64::from(a == b)
         });
-        for row in rows.iter().filter(|_| overall > 0.0) {
+        let deviations = rows.iter().filter(|_| overall > 0.0).map(|row| {
             let mut deviation = vec![0.0; space.len()];
             row.cells.iter().for_each(|&cell| deviation[cell] = -rates[cell]);
             row.failed.iter().for_each(|&cell| deviation[cell] = 1.0 - rates[cell]);
-            covariance.add_outer(1.0 / rows.len() as f64, &deviation);
-        }
+            (1.0 / rows.len() as f64, deviation)
+        });
+        covariance.add_outers(&deviations.collect::<Vec<_>>());
         Self { rates, covariance }
     }
 

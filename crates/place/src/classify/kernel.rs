@@ -2,7 +2,7 @@
 //! simple likenesses, whose weights are learned.
 
 use super::Space;
-use super::matrix::{Cholesky, Matrix, spaced};
+use super::matrix::{Cholesky, Matrix, add, spaced};
 
 /// The weights are fitted on so many configurations, since each round costs their cube.
 const FITTED_CONFIGURATIONS: usize = 80;
@@ -21,6 +21,15 @@ enum Likeness {
     Near,
     Grouped(usize),
     NearAndGrouped(usize),
+}
+
+impl Likeness {
+    fn axis(self) -> Option<usize> {
+        match self {
+            Self::Straight(axis) | Self::Smooth(axis) | Self::Rough(axis) => Some(axis),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -61,8 +70,38 @@ impl<'a> Kernel<'a> {
         self.terms.iter().map(|&(likeness, weight)| weight * self.likeness(likeness, a, b)).sum()
     }
 
+    /// [`between`](Self::between) for every pair. An axis has few places as a rule, so its terms are
+    /// worked out for each place, and not for each configuration.
     pub fn matrix(&self) -> Matrix {
-        Matrix::symmetric(self.space.len(), |a, b| self.between(a, b))
+        let Space { axes, groupings, .. } = self.space;
+        let mut near = Vec::new();
+        Matrix::by_rows(self.space.len(), |a, row| {
+            for (at, axis) in axes.iter().enumerate() {
+                let terms =
+                    Vec::from_iter(self.terms.iter().filter(|term| term.0.axis() == Some(at)));
+                let sum =
+                    |&b: &usize| terms.iter().map(|it| it.1 * self.likeness(it.0, a, b)).sum();
+                let sums: Vec<f64> = axis.firsts.iter().take_while(|&&b| b <= a).map(sum).collect();
+                row.iter_mut().zip(&axis.levels).for_each(|(to, &level)| *to += sums[level]);
+            }
+            near.clear();
+            near.extend((0..=a).map(|b| self.space.nearness(a, b)));
+            for &(likeness, weight) in &self.terms {
+                let mut within = |grouping: usize, part: &dyn Fn(usize) -> f64| {
+                    let groups = &groupings[grouping];
+                    (0..=a)
+                        .filter(|&b| groups[a] == groups[b])
+                        .for_each(|b| row[b] += weight * part(b));
+                };
+                match likeness {
+                    Likeness::Grouped(grouping) => within(grouping, &|_| 1.0),
+                    Likeness::NearAndGrouped(grouping) => within(grouping, &|b| near[b]),
+                    Likeness::Near => add(row, weight, &near),
+                    Likeness::Noise => row[a] += weight,
+                    Likeness::Straight(_) | Likeness::Smooth(_) | Likeness::Rough(_) => {}
+                }
+            }
+        })
     }
 
     /// Moves the weights towards those under which `observed`, a covariance among `cells`, is
@@ -105,6 +144,28 @@ impl<'a> Kernel<'a> {
             Likeness::Near => self.space.nearness(a, b),
             Likeness::Grouped(grouping) => together(grouping),
             Likeness::NearAndGrouped(grouping) => together(grouping) * self.space.nearness(a, b),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::classify::Setting;
+
+    #[test]
+    fn the_matrix_holds_what_each_pair_gives() {
+        let settings = |at: u32| {
+            let [cores, nodes] = [1 + at % 3, 1 + at % 7].map(|it| Setting::Number(it.into()));
+            vec![cores, nodes, Setting::Name(format!("{}.{}", at % 2, at % 5))]
+        };
+        let space =
+            Space::new(&["cores", "nodes", "type"], &Vec::from_iter((0..40).map(settings)), None)
+                .unwrap();
+        let kernel = Kernel::vague(&space, 1.0);
+        let matrix = kernel.matrix();
+        for (a, b) in (0..40).flat_map(|a| (0..40).map(move |b| (a, b))) {
+            assert!((matrix[a][b] - kernel.between(a, b)).abs() < 1e-12, "{a} {b}");
         }
     }
 }

@@ -15,14 +15,28 @@ impl Matrix {
     }
 
     pub fn symmetric(size: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        Self::by_rows(size, |i, row| {
+            row.iter_mut().enumerate().for_each(|(j, to)| *to = entry(i, j))
+        })
+    }
+
+    /// Symmetric, from `fill`, which is given each row as far as the diagonal.
+    pub fn by_rows(size: usize, fill: impl FnMut(usize, &mut [f64])) -> Self {
         let mut matrix = Self::zero(size);
-        for i in 0..size {
-            for j in 0..=i {
-                let value = entry(i, j);
-                (matrix[i][j], matrix[j][i]) = (value, value);
+        matrix.rewrite(fill);
+        matrix
+    }
+
+    fn rewrite(&mut self, mut fill: impl FnMut(usize, &mut [f64])) {
+        /// Rows are mirrored so many at a time, to stay in the cache.
+        const BAND: usize = 16;
+        (0..self.size).for_each(|i| fill(i, &mut self[i][..=i]));
+        for band in (0..self.size).step_by(BAND) {
+            let end = self.size.min(band + BAND);
+            for j in 0..end {
+                (band.max(j)..end).for_each(|i| self[j][i] = self[i][j]);
             }
         }
-        matrix
     }
 
     pub fn size(&self) -> usize {
@@ -37,6 +51,15 @@ impl Matrix {
         for (i, value) in vector.iter().enumerate() {
             add(&mut self[i], weight * value, vector);
         }
+    }
+
+    /// Many weighted outer products in one pass. Only the lower triangle is read.
+    pub fn add_outers(&mut self, terms: &[(f64, impl AsRef<[f64]>)]) {
+        self.rewrite(|i, row| {
+            for (weight, vector) in terms {
+                add(row, weight * vector.as_ref()[i], vector.as_ref());
+            }
+        });
     }
 
     pub fn scale(&mut self, factor: f64) {

@@ -5,11 +5,13 @@
 //! components and bend each of them, which gives a [`Belief`]. [`published`] is the paper's method.
 
 mod belief;
+mod calibration;
 mod failure;
 mod kernel;
 mod matrix;
 mod mixture;
 mod population;
+mod posterior;
 pub mod published;
 mod scale;
 mod space;
@@ -71,6 +73,8 @@ pub enum BadTable {
 #[derive(Clone, Debug)]
 pub struct Classifier {
     scale: Scale,
+    /// The known workloads that had a success, in the order of the population's members.
+    rows: Vec<Row>,
     population: Population,
     shares: Shares,
     failures: Failures,
@@ -89,7 +93,7 @@ impl Classifier {
         let rows: Vec<Row> = rows.into_iter().filter(|row| !row.cells.is_empty()).collect();
         let population = Population::learn(space, scale, &rows);
         let shares = spread::learn_shares(&population, &rows);
-        Ok(Self { scale, population, shares, failures })
+        Ok(Self { scale, rows, population, shares, failures })
     }
 
     pub fn configurations(&self) -> usize {

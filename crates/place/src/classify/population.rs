@@ -9,6 +9,11 @@ use super::{Row, Scale, Space};
 const FILLING_ROUNDS: usize = 3;
 /// A row's gaps are filled from at most so many of its runs.
 const FILLING_RUNS: usize = 96;
+/// What stays unknown about gaps is summed over a sample of rows: this over the configurations squared.
+const DOUBT_BUDGET: usize = 20_000_000;
+const FEWEST_DOUBTED: usize = 4;
+/// The typical row is smoothed through at most so many configurations, since that costs their cube.
+const ANCHORS: usize = 256;
 /// A variance so large that a level is as good as free.
 const ANY_LEVEL: f64 = 100.0;
 /// Workloads are first taken to differ from each other by this share of how configurations do.
@@ -79,11 +84,33 @@ impl Population {
         Self { noise: kernel.noise(), level_variance: (levels + 1.0) / count, ..population }
     }
 
+    /// The members and their relatives, but for one member and its own.
+    pub fn centres(&self, held_out: Option<usize>) -> [Vec<&Member>; 2] {
+        [&self.members, &self.relatives].map(|centres| {
+            let each = centres.len() / self.members.len().max(1);
+            let others = centres.iter().enumerate().filter(|&(at, _)| Some(at / each) != held_out);
+            others.map(|(_, centre)| centre).collect()
+        })
+    }
+
+    pub fn seen_without(&self, held_out: Option<usize>, a: usize, b: usize) -> f64 {
+        let Some(own) = held_out.map(|at| &self.members[at]) else { return self.seen[a][b] };
+        let count = self.members.len() as f64;
+        let its_part = own.shape[a] * own.shape[b] * count / (count - 1.0);
+        (self.seen[a][b] * count - its_part) / (count - 1.0)
+    }
+
     /// One round of expectation-maximisation. Returns the expected scatter of the shapes.
     fn fill(&mut self, rows: &[Row]) -> Matrix {
         let size = self.mean.len();
         let mut scatter = Matrix::zero(size);
-        let filled: Vec<Vec<f64>> = rows.iter().map(|row| self.filled(row, &mut scatter)).collect();
+        let gappy: Vec<usize> = (0..rows.len()).filter(|&at| rows[at].cells.len() < size).collect();
+        let sample = spaced(gappy.len(), (DOUBT_BUDGET / (size * size)).max(FEWEST_DOUBTED));
+        let mut weights = vec![0.0; rows.len()];
+        sample.iter().for_each(|&at| weights[gappy[at]] = gappy.len() as f64 / sample.len() as f64);
+        let filled =
+            rows.iter().zip(weights).map(|(row, weight)| self.filled(row, weight, &mut scatter));
+        let filled: Vec<Vec<f64>> = filled.collect();
         self.mean.fill(0.0);
         filled.iter().for_each(|row| add(&mut self.mean, 1.0 / rows.len() as f64, row));
         let member = |mut shape: Vec<f64>| {
@@ -93,12 +120,13 @@ impl Population {
             Member { level, shape }
         };
         self.members = filled.into_iter().map(member).collect();
-        self.members.iter().for_each(|member| scatter.add_outer(1.0, &member.shape));
+        // This also mirrors the lower triangle, which is all that `filled` wrote.
+        scatter.add_outers(&Vec::from_iter(self.members.iter().map(|member| (1.0, &member.shape))));
         scatter
     }
 
-    /// Adds to `scatter` what stays unknown about the gaps.
-    fn filled(&self, row: &Row, scatter: &mut Matrix) -> Vec<f64> {
+    /// Adds to `scatter` what stays unknown about the gaps, `weight` times.
+    fn filled(&self, row: &Row, weight: f64, scatter: &mut Matrix) -> Vec<f64> {
         let mut filled = self.mean.clone();
         row.cells.iter().zip(&row.values).for_each(|(&cell, &value)| filled[cell] = value);
         let gaps: Vec<usize> = (0..filled.len()).filter(|&at| row.value(at).is_none()).collect();
@@ -117,8 +145,9 @@ impl Population {
         let reaches: Vec<Vec<f64>> = gaps.iter().map(reach).collect();
         for (&gap, reach) in gaps.iter().zip(&reaches) {
             filled[gap] += level + dot(reach, &surprise);
-            for (&other, its_reach) in gaps.iter().zip(&reaches) {
-                scatter[gap][other] += covariance(gap, other) - dot(reach, its_reach);
+            let lower = gaps.iter().zip(&reaches).take_while(|it| weight > 0.0 && *it.0 <= gap);
+            for (&other, its_reach) in lower {
+                scatter[gap][other] += weight * (covariance(gap, other) - dot(reach, its_reach));
             }
         }
         filled
@@ -146,18 +175,27 @@ fn typical_row(space: &Space, scale: Scale, rows: &[Row]) -> (Vec<f64>, Matrix) 
     let spread = |a: usize, b: usize| (effects[a] - level) * (effects[b] - level);
     kernel.fit(&run, |a, b| 0.9 * spread(a, b) + 0.1 * vague.between(a, b));
     let prior = kernel.matrix();
+    let (all_run, run) =
+        (&run, Vec::from_iter(spaced(run.len(), ANCHORS).into_iter().map(|at| run[at])));
     let given = Cholesky::of(run.len(), |i, j| {
         prior[run[i]][run[j]] + f64::from(i == j) * misfit / counts[run[i]] + ANY_LEVEL
     });
     let surprise = given.whiten(run.iter().map(|&cell| effects[cell] - level));
     let reach = |cell: usize| given.whiten(run.iter().map(|&other| prior[other][cell] + ANY_LEVEL));
     let reaches: Vec<Vec<f64>> = (0..size).map(reach).collect();
-    typical.iter_mut().zip(&reaches).for_each(|(value, reach)| *value += dot(reach, &surprise));
+    let left = |a: usize, b: usize| prior[a][b] + ANY_LEVEL - dot(&reaches[a], &reaches[b]);
+    let mut smooth: Vec<f64> = reaches.iter().map(|reach| dot(reach, &surprise)).collect();
     // Where many have run, a new workload's distance from them already includes this error.
-    let novelty = |cell: usize| 1.0 / (1.0 + counts[cell]);
-    let doubt = Matrix::symmetric(size, |a, b| {
-        (prior[a][b] + ANY_LEVEL - dot(&reaches[a], &reaches[b])) * novelty(a) * novelty(b)
-    });
+    let mut novelty: Vec<f64> = counts.iter().map(|count| 1.0 / (1.0 + count)).collect();
+    // One that has been run but is no anchor corrects only itself.
+    for &cell in all_run.iter().filter(|cell| run.binary_search(cell).is_err()) {
+        let noise = misfit / counts[cell];
+        let kept = noise / (noise + left(cell, cell).max(0.0));
+        smooth[cell] = kept * smooth[cell] + (1.0 - kept) * (effects[cell] - level);
+        novelty[cell] *= kept.sqrt();
+    }
+    add(&mut typical, 1.0, &smooth);
+    let doubt = Matrix::symmetric(size, |a, b| left(a, b) * novelty[a] * novelty[b]);
     (typical, doubt)
 }
 

@@ -66,6 +66,9 @@ pub(super) struct Axis {
     pub places: Vec<f64>,
     /// That deviation, if it is of logarithms, and otherwise 1.
     pub width: f64,
+    /// The first configuration at each distinct place, and for each configuration, which that is.
+    pub firsts: Vec<usize>,
+    pub levels: Vec<usize>,
 }
 
 impl Space {
@@ -187,7 +190,20 @@ impl Axis {
         let squares: Vec<f64> = values.iter().map(|value| (value - centre).powi(2)).collect();
         let width = mean(&squares).sqrt();
         let places = values.iter().map(|value| (value - centre) / width);
-        (width > 1e-9 * (1.0 + centre.abs())).then(|| Self { places: places.collect(), width })
+        let (mut firsts, mut seen) = (Vec::new(), BTreeMap::new());
+        let levels = values.iter().enumerate().map(|(at, value)| {
+            *seen.entry(value.to_bits()).or_insert_with(|| {
+                firsts.push(at);
+                firsts.len() - 1
+            })
+        });
+        let levels = levels.collect();
+        (width > 1e-9 * (1.0 + centre.abs())).then(|| Self {
+            places: places.collect(),
+            width,
+            firsts,
+            levels,
+        })
     }
 }
 

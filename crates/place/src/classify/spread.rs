@@ -39,8 +39,19 @@ const PRIOR: [f64; SPREADS.len()] = [0.1, 0.1, 0.1, 0.2, 0.4, 0.8, 0.3];
 pub type Shares = [[f64; 2]; SPREADS.len()];
 
 impl Spread {
-    pub fn between(&self, population: &Population, a: usize, b: usize) -> f64 {
-        self.with_seen(population.seen[a][b], population, a, b)
+    /// With `held_out`, as if that known workload had not been seen.
+    pub fn between(
+        &self,
+        population: &Population,
+        held_out: Option<usize>,
+        a: usize,
+        b: usize,
+    ) -> f64 {
+        self.seen * population.seen_without(held_out, a, b)
+            + self.described * population.described[a][b]
+            + self.level * population.level_variance
+            + self.noise * population.noise * f64::from(a == b)
+            + population.doubt[a][b]
     }
 
     /// The spread whose covariance is the weighted sum of these.
@@ -51,14 +62,6 @@ impl Spread {
             level: sum.level + weight * part.level,
             noise: sum.noise + weight * part.noise,
         })
-    }
-
-    fn with_seen(&self, seen: f64, population: &Population, a: usize, b: usize) -> f64 {
-        self.seen * seen
-            + self.described * population.described[a][b]
-            + self.level * population.level_variance
-            + self.noise * population.noise * f64::from(a == b)
-            + population.doubt[a][b]
     }
 }
 
@@ -92,23 +95,17 @@ pub fn learn_shares(population: &Population, rows: &[Row]) -> Shares {
 
 /// Of one member's values in `cells`, under each spread about the other members.
 fn likelihoods(population: &Population, held_out: usize, cells: &[usize]) -> Shares {
-    let (own, count) = (&population.members[held_out], population.members.len() as f64);
-    let seen_without = |a: usize, b: usize| {
-        let its_part = own.shape[a] * own.shape[b] * count / (count - 1.0);
-        (population.seen[a][b] * count - its_part) / (count - 1.0)
-    };
+    let (own, centres) = (&population.members[held_out], population.centres(Some(held_out)));
     SPREADS.map(|spread| {
         let given = Cholesky::of(cells.len(), |i, j| {
-            spread.with_seen(seen_without(cells[i], cells[j]), population, cells[i], cells[j])
+            spread.between(population, Some(held_out), cells[i], cells[j])
         });
         let log_density = given.log_density();
-        [&population.members, &population.relatives].map(|centres| {
-            let each = centres.len() / population.members.len();
-            let others = centres.iter().enumerate().filter(|&(at, _)| at / each != held_out);
-            let densities = others.map(|(_, other)| {
+        centres.each_ref().map(|centres| {
+            let densities = centres.iter().map(|other| {
                 let apart =
                     |&cell: &usize| own.level + own.shape[cell] - other.level - other.shape[cell];
-                log_density(&given.whiten(cells.iter().map(apart))).exp() / each as f64
+                log_density(&given.whiten(cells.iter().map(apart))).exp() / centres.len() as f64
             });
             densities.sum::<f64>().max(1e-200)
         })

@@ -1,6 +1,7 @@
 //! From probes of a workload to its profile, by what earlier workloads have shown.
 
 mod axes;
+mod catalogue;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use self::axes::Axes;
+pub use self::catalogue::{Catalogue, Form, Subject};
 use crate::allocate::{Interference, Profile, RESOURCES, Shape};
 use crate::classify::published::Factors;
 use crate::classify::{BadTable, Better, Classifier, Outcome, Run, Scale, Setting, Space};

@@ -63,7 +63,9 @@ fn the_cheap_type_is_taken_until_only_the_fast_one_will_do() {
         assert_eq!((plan.pods[0].node, plan.cost), (node, cost));
     }
     let job = Workload { target: Target::Job { work: 72_000.0, seconds: 60.0 }, ..service(0.0) };
-    assert_eq!(cluster(&[0, 0, 1]).submit(0, &job).unwrap().plan.unwrap().cost, 1.5);
+    // A job is paid for until it ends, so 16 slow cores cost no more than the 12 that would do.
+    let plan = cluster(&[0, 0, 1]).submit(0, &job).unwrap().plan.unwrap();
+    assert_eq!((plan.cost, plan.rate), (2.0, 1600.0));
 }
 
 #[test]

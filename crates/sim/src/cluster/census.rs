@@ -16,7 +16,8 @@ pub struct Census {
     pub busy: Vec<f64>,
     /// Busy, less the time lost to neighbours.
     pub useful: f64,
-    pub reserved: f64,
+    /// Reserved and busy, for each kind of workload.
+    pub kinds: [[f64; 2]; Kind::ALL.len()],
     /// An hour.
     pub cost: f64,
 }
@@ -41,9 +42,8 @@ pub fn advance(world: &World, lives: &mut [Life], now: i64) -> Census {
             let (size, node_type, kind) =
                 (size(life, node), world.type_of(node), world.nodes[node]);
             let share = size.cores / node_type.size.cores;
-            census.reserved += size.cores;
-            census.cost +=
-                node_type.price * f64::midpoint(share, size.memory_gib / node_type.size.memory_gib);
+            census.kinds[life.kind as usize][0] += size.cores;
+            census.cost += node_type.price * size.share_of(node_type.size);
             if life.pods[at].ready <= now {
                 let all: f64 =
                     residents[node].iter().map(|&(other, share)| clashes[other] * share).sum();
@@ -59,6 +59,7 @@ pub fn advance(world: &World, lives: &mut [Life], now: i64) -> Census {
         let duty = progress(life, now);
         for (node, cores, slowdown) in uses {
             census.busy[node] += cores * duty;
+            census.kinds[life.kind as usize][1] += cores * duty;
             census.useful += cores * duty / slowdown;
         }
     }

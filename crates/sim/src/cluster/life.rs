@@ -1,5 +1,6 @@
 //! One workload, from its arrival to its end.
 
+use foresail_place::allocate::Utility;
 use foresail_service::TICK;
 
 use super::probing::may_run;
@@ -9,7 +10,7 @@ use super::{BadScenario, Kind, Scenario};
 use crate::draws::Draws;
 
 /// From placing a pod until it works.
-const STARTUP: i64 = 30;
+pub const STARTUP: i64 = 30;
 
 #[derive(Clone, Debug)]
 pub struct Life {
@@ -27,6 +28,7 @@ pub struct Life {
     pub loads: Vec<f64>,
     pub priority: i32,
     pub cost_limit: Option<f64>,
+    pub utility: Option<Utility>,
 
     pub shape: usize,
     pub pods: Vec<Pod>,
@@ -119,6 +121,7 @@ pub fn cast(scenario: &Scenario, world: &World) -> Result<Vec<Life>, BadScenario
                 loads: loads.into_iter().map(|load| target * (load / peak)).collect(),
                 priority: group.priority,
                 cost_limit: group.cost_limit,
+                utility: group.utility.clone(),
                 shape: 0,
                 pods: Vec::new(),
                 handover: (0, 0.0),

@@ -4,6 +4,7 @@
 //! pace of the pods that it has placed: `managed` is Foresail's, and `reserving` holds its peers.
 
 mod census;
+mod jobs;
 mod life;
 mod managed;
 mod outcome;
@@ -15,6 +16,6 @@ mod synthetic;
 mod table;
 mod world;
 
-pub use self::outcome::{Detection, KindSummary, Outcome, Rate, WorkloadOutcome};
+pub use self::outcome::{Allocation, Detection, KindSummary, Outcome, Rate, WorkloadOutcome};
 pub use self::scenario::{BadScenario, Group, Kind, Policy, Scenario, Servers};
 pub use self::table::{Measurements, Table};

@@ -1,5 +1,7 @@
 //! What a run came to.
 
+use std::collections::BTreeMap;
+
 use foresail_series::HOUR;
 use foresail_service::TICK;
 use serde::Serialize;
@@ -39,6 +41,9 @@ pub struct KindSummary {
     pub on_target: Rate,
     /// The mean distance below the target, in which a workload above it counts as none.
     pub shortfall: f64,
+    /// Its parts of the cluster's `reserved` and `utilisation`.
+    pub reserved: f64,
+    pub busy: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -51,8 +56,18 @@ pub struct WorkloadOutcome {
     /// Performance over the target: the share of a service's requests that were within the bound,
     /// or the time allowed over the time taken. Best effort is set against running alone.
     pub attained: f64,
+    /// The last that it ran on.
+    pub allocation: Option<Allocation>,
     /// The last reason that the allocator gave for not meeting the target.
     pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Allocation {
+    pub pods: usize,
+    /// Of each pod.
+    pub cores: f64,
+    pub parameters: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -76,6 +91,12 @@ pub struct Detection {
     pub stragglers: Rate,
     /// Restarts of a healthy pod, out of all restarts.
     pub needless_restarts: Rate,
+}
+
+impl WorkloadOutcome {
+    pub fn is_on_target(&self) -> bool {
+        self.attained >= CLOSE_ENOUGH
+    }
 }
 
 impl Rate {
@@ -111,6 +132,7 @@ pub struct Recorder<'a> {
     heat: Vec<Vec<(f64, f64)>>,
     /// Busy, useful, reserved and all cores, after the warm-up.
     cores: [f64; 4],
+    kinds: [[f64; 2]; Kind::ALL.len()],
     cost: f64,
 }
 
@@ -121,7 +143,7 @@ impl<'a> Recorder<'a> {
         order.sort_by_key(|&node| world.nodes[node]);
         order.iter().enumerate().for_each(|(rank, &node)| rows[node] = rank * height / servers);
         let heat = vec![vec![(0.0, 0.0); scenario.ticks().min(HEAT_COLUMNS)]; height];
-        Self { scenario, world, rows, heat, cores: [0.0; 4], cost: 0.0 }
+        Self { scenario, world, rows, heat, cores: [0.0; 4], kinds: Default::default(), cost: 0.0 }
     }
 
     pub fn add(&mut self, tick: usize, census: &Census) {
@@ -134,7 +156,10 @@ impl<'a> Recorder<'a> {
         }
         self.cost += census.cost * TICK as f64 / HOUR as f64;
         if (tick as i64 + 1) * TICK > self.scenario.warm_up {
-            let now = [census.busy.iter().sum(), census.useful, census.reserved, all];
+            let kinds = self.kinds.as_flattened_mut().iter_mut().zip(census.kinds.as_flattened());
+            kinds.for_each(|(sum, now)| *sum += now);
+            let reserved = census.kinds.iter().map(|[reserved, _]| reserved).sum();
+            let now = [census.busy.iter().sum(), census.useful, reserved, all];
             self.cores.iter_mut().zip(now).for_each(|(sum, now)| *sum += now);
         }
     }
@@ -146,20 +171,30 @@ impl<'a> Recorder<'a> {
             arrival_seconds: life.arrival,
             waited_seconds: life.started.map(|started| started - life.arrival),
             attained: life.attained(self.scenario.ticks() as i64 * TICK),
+            allocation: life.started.map(|_| {
+                let shape = &self.world.family(life.kind).shapes[life.shape];
+                let cores = shape.sizes.iter().flatten().next().map_or(0.0, |size| size.cores);
+                Allocation {
+                    pods: shape.count,
+                    cores,
+                    parameters: shape.parameters.iter().cloned().collect(),
+                }
+            }),
             note: life.note.clone(),
         });
         let workloads: Vec<_> = workloads.collect();
         let summary = |wanted: &dyn Fn(Kind) -> bool| {
             let (mut on_target, mut short) = (Rate::default(), 0.0);
             for workload in workloads.iter().filter(|workload| wanted(workload.kind)) {
-                on_target.add(workload.attained >= CLOSE_ENOUGH);
+                on_target.add(workload.is_on_target());
                 short += (1.0 - workload.attained).max(0.0);
             }
             (on_target, short / on_target.out_of.max(1) as f64)
         };
         let kinds = Kind::ALL.into_iter().map(|kind| {
             let (on_target, shortfall) = summary(&|other| other == kind);
-            KindSummary { kind, on_target, shortfall }
+            let [reserved, busy] = self.kinds[kind as usize].map(|cores| cores / self.cores[3]);
+            KindSummary { kind, on_target, shortfall, reserved, busy }
         });
         let [utilisation, useful, reserved, _] = self.cores.map(|cores| cores / self.cores[3]);
         let share = |&(busy, all): &(f64, f64)| (100.0 * busy / all).round() / 100.0;

@@ -54,7 +54,10 @@ impl<'a> Reserving<'a> {
         };
         let room = world.nodes.iter().map(|&kind| world.types[kind].size.cores).sum::<f64>() / 2.0;
         let safe = |&at: &usize| app.rates[at].iter().all(|&rate| rate > 0.0) && cores(at) <= room;
-        let safe = (0..shapes.len()).filter(safe);
+        // The first shape has the framework's default parameters.
+        let safe = (0..shapes.len())
+            .filter(|&at| shapes[at].parameters == shapes[0].parameters)
+            .filter(safe);
         let enough = safe.clone().filter(|&at| rate(at) >= MARGIN * life.target);
         // Fewer and larger pods among equals, which leaves a service the most room to scale out.
         let least = enough.min_by(|&a, &b| cores(a).total_cmp(&cores(b)).then(b.cmp(&a)));

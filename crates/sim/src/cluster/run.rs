@@ -28,8 +28,8 @@ impl Scenario {
     pub fn run(&self, policy: Policy, progress: &dyn Fn(f64)) -> Result<Outcome, BadScenario> {
         self.check()?;
         let world = match &self.measurements {
-            Some(measured) => World::new(&self.servers, measured),
-            None => World::new(&self.servers, &synthetic::measurements(&self.servers)),
+            Some(measured) => World::new(self, measured),
+            None => World::new(self, &synthetic::measurements(self)),
         }?;
         let mut lives = life::cast(self, &world)?;
         let mut manager: Box<dyn Manager> = match policy {

@@ -1,6 +1,8 @@
 //! What is simulated, and its limits.
 
-use foresail_place::allocate::{BadRequest, Size};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foresail_place::allocate::{BadRequest, Size, Utility};
 use foresail_place::classify::BadTable;
 use foresail_series::DAY;
 use foresail_service::TICK;
@@ -12,6 +14,8 @@ use crate::Traffic;
 const MAX_TYPES: usize = 10;
 const MAX_SERVERS: usize = 5000;
 const MAX_WORKLOADS: usize = 10_000;
+const MAX_PARAMETERS: usize = 8;
+const MAX_COMBINATIONS: usize = 32;
 const MAX_DAYS: i64 = 7;
 /// Workloads and servers together, times ticks.
 const MAX_WORK: usize = 50_000_000;
@@ -28,6 +32,8 @@ pub struct Scenario {
     pub phase_changes: f64,
     /// For each running job, an hour.
     pub stragglers: f64,
+    /// The jobs' framework parameters, each with the values that may be chosen. The first is its default.
+    pub parameters: BTreeMap<String, Vec<String>>,
     /// Without them, the workloads are synthetic.
     pub measurements: Option<Measurements>,
 }
@@ -60,6 +66,7 @@ pub struct Group {
     pub named: String,
     pub priority: i32,
     pub cost_limit: Option<f64>,
+    pub utility: Option<Utility>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,6 +128,7 @@ impl Group {
             named: String::new(),
             priority: 0,
             cost_limit: None,
+            utility: None,
         }
     }
 
@@ -146,6 +154,10 @@ impl Group {
         require(
             self.cost_limit.is_none_or(|it| it.is_finite() && it > 0.0),
             "a cost limit is above 0",
+        )?;
+        require(
+            self.utility.is_none() || self.kind != Kind::BestEffort,
+            "best effort has no target, so it takes no utility",
         )?;
         let fault = self.load.iter().find_map(|load| load.fault(self.lasting.min(duration)));
         fault.map_or(Ok(()), |fault| Err(BadScenario::Invalid(fault)))
@@ -180,6 +192,16 @@ impl Scenario {
             )?;
             require((1e-6..=1e9).contains(price), "a server's price is from 1e-6 to 1e9")?;
         }
+        for (name, values) in &self.parameters {
+            let distinct = BTreeSet::from_iter(values).len();
+            let rule = format!("the parameter {name:?} needs at least one value, and none twice");
+            require(distinct > 0 && distinct == values.len(), &rule)?;
+        }
+        let combinations = self.parameters.values().fold(1, |all, it| it.len().saturating_mul(all));
+        require(
+            self.parameters.len() <= MAX_PARAMETERS && combinations <= MAX_COMBINATIONS,
+            "there may be 8 parameters, whose values have 32 combinations",
+        )?;
         let rates = [self.phase_changes, self.stragglers];
         require(
             rates.iter().all(|it| (0.0..=60.0).contains(it)),

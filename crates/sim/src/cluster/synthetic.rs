@@ -1,13 +1,13 @@
 //! Made-up measurements, for a scenario that names none.
 
-use super::{Measurements, Servers, Table};
+use super::{Measurements, Scenario, Table};
 use crate::draws::Draws;
 
 const JOBS: usize = 16;
 const PROGRAMS: usize = 48;
 
-pub fn measurements(servers: &[Servers]) -> Measurements {
-    let mut draws = Draws::new(0);
+pub fn measurements(scenario: &Scenario) -> Measurements {
+    let (servers, mut draws) = (&scenario.servers, Draws::new(0));
     let table = |columns: &[&str]| Table {
         columns: columns.iter().map(|&it| it.into()).collect(),
         rows: Vec::new(),
@@ -59,5 +59,22 @@ pub fn measurements(servers: &[Servers]) -> Measurements {
             }
         }
     }
+    for (name, values) in &scenario.parameters {
+        tune(&mut jobs, name, values);
+    }
     Measurements { jobs, programs, colocated }
+}
+
+/// Each job has a best value, and takes up to 60% longer the further along the list from it.
+fn tune(jobs: &mut Table, parameter: &str, values: &[String]) {
+    jobs.columns.push(parameter.to_owned());
+    for (job, settings, seconds) in std::mem::take(&mut jobs.rows) {
+        let mut draws = Draws::named(0, &[&job, parameter]);
+        let (best, harm) = (draws.below(values.len()), draws.between(0.1, 0.6));
+        jobs.rows.extend(values.iter().enumerate().map(|(at, value)| {
+            let slowdown = 1.0 + harm * at.abs_diff(best) as f64 / (values.len() - 1).max(1) as f64;
+            let settings = settings.iter().chain([value]).cloned().collect();
+            (job.clone(), settings, seconds.map(|seconds| seconds * slowdown))
+        }));
+    }
 }

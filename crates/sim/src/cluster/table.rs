@@ -22,6 +22,13 @@ pub struct Table {
 pub(super) type Selected<'a, const N: usize> = (&'a str, [&'a str; N], Option<f64>);
 
 impl Table {
+    pub(super) fn column(&self, title: &str, name: &str) -> Result<usize, BadScenario> {
+        let place = self.columns.iter().position(|column| column.eq_ignore_ascii_case(name));
+        place.ok_or_else(|| {
+            BadScenario::Invalid(format!("the table of {title} has no column {name}"))
+        })
+    }
+
     /// Its rows, with only these settings. A measurement that is not above zero is a failure.
     pub(super) fn select<const N: usize>(
         &self,
@@ -30,10 +37,7 @@ impl Table {
     ) -> Result<Vec<Selected<'_, N>>, BadScenario> {
         let mut places = [0; N];
         for (place, name) in places.iter_mut().zip(names) {
-            *place = (self.columns.iter().position(|column| column.eq_ignore_ascii_case(name)))
-                .ok_or_else(|| {
-                    BadScenario::Invalid(format!("the table of {title} has no column {name}"))
-                })?;
+            *place = self.column(title, name)?;
         }
         let rows = self.rows.iter().map(|(workload, settings, value)| {
             let settings = places.map(|at| settings.get(at).map_or("", String::as_str));

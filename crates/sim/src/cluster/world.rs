@@ -1,18 +1,16 @@
 //! How fast each application really runs in each shape, on each server and beside each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foresail_place::allocate::{NodeType, Shape, Size};
 
 use super::scenario::require;
-use super::{BadScenario, Kind, Measurements, Servers, Table};
+use super::{BadScenario, Kind, Measurements, Scenario, Table, jobs};
 use crate::draws::Draws;
 
 const FEWEST_PROGRAMS: usize = 12;
 const MOST_PROGRAMS: usize = 2000;
-const MOST_JOBS: usize = 200;
-const MOST_PODS: f64 = 256.0;
 const GIB_A_CORE: f64 = 1.5;
 /// On a platform where neighbours add less than this, a pair's own effect is lost in the noise.
 const AUDIBLE: f64 = 0.1;
@@ -43,7 +41,8 @@ pub struct App {
 }
 
 impl World {
-    pub fn new(servers: &[Servers], measured: &Measurements) -> Result<Self, BadScenario> {
+    pub fn new(scenario: &Scenario, measured: &Measurements) -> Result<Self, BadScenario> {
+        let servers = &scenario.servers;
         let platforms: Vec<&str> =
             servers.iter().map(|it| it.platform.as_ref().unwrap_or(&it.name).as_str()).collect();
         let speeds = speeds(&measured.programs, &platforms)?;
@@ -56,7 +55,7 @@ impl World {
         });
         let families = [
             scaled(&speeds, &[1.0, 2.0, 4.0, 8.0], &[1, 2, 3, 4, 6, 8, 12, 16]),
-            jobs(&measured.jobs, servers, speeds.len())?,
+            jobs::family(&measured.jobs, scenario, speeds.len())?,
             scaled(&speeds, &[1.0, 2.0, 3.0, 4.0, 6.0, 8.0], &[1]),
         ];
         // Types alternate, so that a tie between servers favours none of them.
@@ -80,7 +79,7 @@ pub fn family_of(kind: Kind) -> usize {
 }
 
 impl App {
-    fn new(name: &str, shapes: &[Shape], rates: Vec<Vec<f64>>, program: usize) -> Self {
+    pub fn new(name: &str, shapes: &[Shape], rates: Vec<Vec<f64>>, program: usize) -> Self {
         let core_rate = |kind: usize| {
             let rate = |(shape, rates): (&Shape, &Vec<f64>)| {
                 Some(rates[kind] / (shape.sizes[kind]?.cores * shape.count as f64))
@@ -186,43 +185,4 @@ fn scaled(speeds: &BTreeMap<&str, Vec<f64>>, cores: &[f64], counts: &[usize]) ->
         App::new(name, &shapes, rates.collect(), program)
     });
     Family { apps: apps.collect(), shapes }
-}
-
-/// Only the configurations that were measured exist. A job interferes as a program drawn for it.
-fn jobs(table: &Table, servers: &[Servers], programs: usize) -> Result<Family, BadScenario> {
-    let mut runs = Vec::new();
-    for (job, [machine, numbers @ ..], seconds) in
-        table.select("jobs", ["machine_type", "nodes", "cores", "memory_gib"])?
-    {
-        let [nodes, cores, memory_gib] = numbers.map(|number| number.parse().unwrap_or(0.0));
-        let sound = (1.0..=MOST_PODS).contains(&nodes) && cores > 0.0 && memory_gib > 0.0;
-        require(
-            sound,
-            "in the table of jobs, nodes are from 1 to 256, and cores and memory_gib above 0",
-        )?;
-        let (family, size) =
-            (machine.rsplit_once('.').map_or(machine, |it| it.0), Size { cores, memory_gib });
-        let kind = servers.iter().position(|it| it.name == family && size.fits(it.size));
-        runs.extend(kind.map(|kind| (job, (cores.to_bits(), nodes as usize), kind, size, seconds)));
-    }
-    let forms = Vec::from_iter(runs.iter().map(|run| run.1).collect::<BTreeSet<_>>());
-    let blank = |&(_, count): &(u64, usize)| Shape {
-        count,
-        sizes: vec![None; servers.len()],
-        parameters: Vec::new(),
-    };
-    let mut shapes: Vec<Shape> = forms.iter().map(blank).collect();
-    let mut rates: BTreeMap<&str, Vec<Vec<f64>>> = BTreeMap::new();
-    for (job, form, kind, size, seconds) in runs {
-        let shape = forms.partition_point(|other| *other < form);
-        shapes[shape].sizes[kind] = Some(size);
-        let rates = rates.entry(job).or_insert_with(|| vec![vec![0.0; servers.len()]; forms.len()]);
-        rates[shape][kind] = seconds.map_or(0.0, f64::recip);
-        require(forms.len() <= 1000, "the table of jobs has more than 1,000 sizes and counts")?;
-    }
-    rates.retain(|_, rates| rates.iter().flatten().any(|&rate| rate > 0.0));
-    require(rates.len() <= MOST_JOBS, "the table of jobs has more than 200 of them")?;
-    let app =
-        |(name, rates)| App::new(name, &shapes, rates, Draws::named(0, &[name]).below(programs));
-    Ok(Family { apps: rates.into_iter().map(app).collect(), shapes: shapes.into() })
 }

@@ -19,6 +19,7 @@ fn scenario(servers: usize, workloads: Vec<Group>) -> Scenario {
         workloads,
         phase_changes: 0.0,
         stragglers: 0.0,
+        parameters: Default::default(),
         measurements: None,
     }
 }

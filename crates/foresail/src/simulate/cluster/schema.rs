@@ -1,8 +1,9 @@
 //! A cluster as it is written in YAML.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foresail_place::allocate::Size;
+use foresail_place::allocate::{Size, Utility};
 use foresail_series::Calendar;
 use foresail_sim::cluster::{Group, Kind, Measurements, Scenario, Servers, Table};
 use foresail_source::file::Location;
@@ -31,6 +32,8 @@ struct Cluster {
     phase_changes: f64,
     #[serde(default)]
     stragglers: f64,
+    #[serde(default)]
+    parameters: BTreeMap<String, Vec<String>>,
     measurements: Option<Files>,
 }
 
@@ -63,6 +66,15 @@ struct Workloads {
     #[serde(default)]
     priority: i32,
     cost_limit: Option<f64>,
+    utility: Option<Vec<Worth>>,
+}
+
+/// What this share of the target is worth an hour.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Worth {
+    share: f64,
+    value: f64,
 }
 
 #[derive(Deserialize)]
@@ -102,6 +114,8 @@ pub fn read(text: &str, folder: &Path) -> Result<(Scenario, Vec<PathBuf>), Strin
         }
         let usual = Group::new(it.kind, it.count.unwrap_or(1));
         let load = it.load.iter().map(|load| traffic(load, folder, &Calendar::default()));
+        let points =
+            it.utility.map(|points| points.iter().map(|it| (it.share, it.value)).collect());
         Ok(Group {
             after: it.after.0,
             every: it.every.0,
@@ -111,6 +125,7 @@ pub fn read(text: &str, folder: &Path) -> Result<(Scenario, Vec<PathBuf>), Strin
             named: it.named,
             priority: it.priority,
             cost_limit: it.cost_limit,
+            utility: points.map(Utility::new).transpose().map_err(|cause| cause.to_string())?,
             ..usual
         })
     });
@@ -122,6 +137,7 @@ pub fn read(text: &str, folder: &Path) -> Result<(Scenario, Vec<PathBuf>), Strin
         workloads: workloads.collect::<Result<_, _>>()?,
         phase_changes: cluster.phase_changes,
         stragglers: cluster.stragglers,
+        parameters: cluster.parameters,
         measurements: measurements.transpose()?,
     };
     Ok((scenario, files))
@@ -129,9 +145,14 @@ pub fn read(text: &str, folder: &Path) -> Result<(Scenario, Vec<PathBuf>), Strin
 
 fn table(path: &Path) -> Result<Table, String> {
     let location = Location::Path(path);
-    let table = measurements::read(location, &Options::default())
+    let mut table = measurements::read(location, &Options::default())
         .map_err(|cause| format!("{location}: {cause}"))?;
-    table.warnings.iter().for_each(|warning| output::warn(format_args!("{location}: {warning}")));
+    let twins = measurements::unify_case(&mut table.runs);
+    table
+        .warnings
+        .iter()
+        .chain(&twins)
+        .for_each(|warning| output::warn(format_args!("{location}: {warning}")));
     let rows = table.runs.into_iter().filter(|run| run.reading != Reading::NotRun).map(|run| {
         let value = if let Reading::Value(value) = run.reading { Some(value) } else { None };
         (run.workload, run.configuration.into_iter().map(|cell| cell.text).collect(), value)

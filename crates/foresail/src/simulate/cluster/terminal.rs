@@ -1,8 +1,10 @@
 //! The result as tables.
 
+use std::collections::BTreeMap;
+
 use foresail_backtest::figures::{count, share};
 use foresail_series::spell_duration;
-use foresail_sim::cluster::Rate;
+use foresail_sim::cluster::{Kind, Rate};
 
 use super::Report;
 use crate::output;
@@ -25,7 +27,14 @@ pub fn render(report: &Report) -> String {
     });
     let kinds = report.runs.iter().flat_map(|run| {
         run.kinds.iter().map(|it| {
-            vec![run.policy.into(), it.kind.name().into(), rate(it.on_target), share(it.shortfall)]
+            vec![
+                run.policy.into(),
+                it.kind.name().into(),
+                rate(it.on_target),
+                share(it.shortfall),
+                share(it.busy),
+                share(it.reserved),
+            ]
         })
     });
     let mut parts = vec![
@@ -40,9 +49,24 @@ pub fn render(report: &Report) -> String {
         ),
         format!(
             "Each kind\n{}",
-            table(&["policy", "kind", "within 5%", "mean shortfall"], 2, kinds)
+            table(&["policy", "kind", "within 5%", "mean shortfall", "busy", "reserved"], 2, kinds)
         ),
     ];
+    let mut reasons: BTreeMap<&str, f64> = BTreeMap::new();
+    for workload in
+        last.workloads.iter().filter(|it| it.kind != Kind::BestEffort && !it.is_on_target())
+    {
+        *reasons.entry(workload.note.as_deref().unwrap_or("no reason was given")).or_default() +=
+            1.0;
+    }
+    if last.workloads.iter().any(|it| it.note.is_some()) && !reasons.is_empty() {
+        let rows = reasons.into_iter().map(|(why, times)| vec![why.to_owned(), count(times)]);
+        parts.push(format!(
+            "Targets missed: {}\n{}",
+            last.policy,
+            table(&["the allocator's last reason", "workloads"], 1, rows)
+        ));
+    }
     let seen = last.detection.named().into_iter().filter(|(_, it)| it.out_of > 0);
     let seen: Vec<_> = seen.map(|(name, it)| (name, rate(it))).collect();
     if !seen.is_empty() {

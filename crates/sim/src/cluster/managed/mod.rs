@@ -7,13 +7,13 @@ use std::collections::btree_map::Entry;
 use std::rc::Rc;
 
 use foresail_forecast::{League, LeagueSettings, Roster};
-use foresail_place::adapt::{Watch, service_rate};
+use foresail_place::adapt::{Monitor, PATROL_RESOURCES, service_rate};
 use foresail_place::allocate::{Cluster, Node, Queue, Shortfall, Size, Target, Workload};
 use foresail_place::library::{Findings, Library, Method};
 use foresail_series::{MINUTE, Time};
 use foresail_service::TICK;
 
-use super::life::Life;
+use super::life::{Life, STARTUP};
 use super::run::Manager;
 use super::world::{World, family_of};
 use super::{BadScenario, Detection, Kind, probing};
@@ -21,13 +21,13 @@ use crate::draws::Draws;
 
 /// A new workload waits so long for its probes.
 const PROBING: i64 = 15;
-const HEADROOM: f64 = 0.1;
+const HEADROOM: f64 = 0.03;
 /// A service cannot make up later for what it loses now.
-const SERVICE_HEADROOM: f64 = 0.2;
+const SERVICE_HEADROOM: f64 = 0.08;
 /// One that is behind may ask for up to so many times its first rate.
 const CATCHING_UP: f64 = 1.5;
 /// In a tick, the queue is tried until so many in it are held again.
-const REFUSALS: usize = 12;
+const REFUSALS: usize = 24;
 const RETRY_AFTER: i64 = 60;
 
 pub struct Managed<'a> {
@@ -45,15 +45,13 @@ struct Charge {
     library: Rc<Library>,
     findings: Findings,
     workload: Workload,
-    watch: Watch,
-    /// The last readings of each pod, with its neighbours' predicted effect taken out.
-    paces: Vec<Vec<f64>>,
+    monitor: Monitor,
     league: Option<League>,
     forecast: Option<f64>,
-    /// When the allocator last considered it, and how well supplied it was left.
-    reviewed: (i64, f64),
+    /// When it was last submitted.
+    submitted: i64,
     /// What it was at its last patrol, and its slowdowns under the microbenchmarks then.
-    patrolled: (usize, [f64; 2]),
+    patrolled: (usize, [f64; PATROL_RESOURCES.len()]),
 }
 
 impl<'a> Managed<'a> {
@@ -71,7 +69,15 @@ impl<'a> Managed<'a> {
         })
     }
 
-    fn probe(&mut self, library: &Library, life: &Life) -> Result<Findings, BadScenario> {
+    /// Probes it as it now is. The library is one that has never seen that application.
+    fn classify(&mut self, life: &Life) -> Result<(Rc<Library>, Findings), BadScenario> {
+        let key = (family_of(life.kind), if life.kind == Kind::Job { life.app } else { 0 });
+        let library = match self.libraries.entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new
+                .insert(Rc::new(probing::library(self.world, self.method, life.kind, life.app)?))
+                .clone(),
+        };
         let (mut findings, seed) = (Findings::new(), self.draws.uniform().to_bits());
         while let Some(probe) = library.next_probe(&findings, seed)? {
             let outcome = probing::measure(
@@ -83,25 +89,19 @@ impl<'a> Managed<'a> {
             );
             findings.insert(probe, outcome);
         }
-        Ok(findings)
+        Ok((library, findings))
     }
 
     fn welcome(&mut self, life: &Life) -> Result<(), BadScenario> {
-        let key = (family_of(life.kind), if life.kind == Kind::Job { life.app } else { 0 });
-        let library = match self.libraries.entry(key) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new
-                .insert(Rc::new(probing::library(self.world, self.method, life.kind, life.app)?))
-                .clone(),
-        };
-        let findings = self.probe(&library, life)?;
+        let (library, findings) = self.classify(life)?;
         let first = if life.kind == Kind::Service {
             Target::Service { rps: life.target }
         } else {
             Target::BestEffort
         };
         let workload = Workload {
-            headroom: if life.kind == Kind::Service { SERVICE_HEADROOM } else { HEADROOM },
+            utility: life.utility.clone(),
+            startup: STARTUP as f64,
             priority: life.priority,
             cost_limit: life.cost_limit,
             ..Workload::new(library.profile(&findings)?, first)
@@ -116,16 +116,14 @@ impl<'a> Managed<'a> {
         let league = forecasts.then(|| League::new(settings, Time::default())).transpose();
         let league = league.map_err(|cause| BadScenario::Invalid(cause.to_string()))?;
         let patrolled = (life.app, self.patrol_readings(life));
-        let (watch, paces, reviewed) = (Watch::default(), Vec::new(), (-RETRY_AFTER, 1.0));
         let mut charge = Charge {
             library,
             findings,
             workload,
-            watch,
-            paces,
+            monitor: Monitor::default(),
             league,
             forecast: None,
-            reviewed,
+            submitted: -RETRY_AFTER,
             patrolled,
         };
         charge.aim(life, life.arrival);
@@ -136,48 +134,64 @@ impl<'a> Managed<'a> {
 
     fn admit(&mut self, lives: &mut [Life], now: i64) -> Result<(), BadScenario> {
         let mut refusals = 0;
-        for id in self.queue.waiting() {
+        let mut waiting = self.queue.waiting();
+        // Best effort takes turns, or the few at its head that fit nowhere would hold up the rest.
+        waiting.sort_by_key(|&id| {
+            (lives[id].kind == Kind::BestEffort).then_some(self.charges[id].submitted)
+        });
+        for id in waiting {
             let charge = &mut self.charges[id];
-            if refusals == REFUSALS || now < charge.reviewed.0 + RETRY_AFTER {
+            if refusals == REFUSALS || now < charge.submitted + RETRY_AFTER {
                 continue;
             }
-            charge.reviewed = (now, 1.0);
+            charge.submitted = now;
+            charge.allow(&self.cluster);
             let answer = self.cluster.submit(id, &charge.workload)?;
             refusals += usize::from(!answer.admitted);
             if answer.admitted {
                 self.queue.release(id);
             }
-            self.carry_out(lives, id, now, answer.shortfall, &answer.evicted);
+            self.note(lives, id, answer.shortfall, &answer.evicted);
         }
         Ok(())
     }
 
-    /// Makes the pods match the ledger.
-    fn carry_out(
-        &mut self,
-        lives: &mut [Life],
-        id: usize,
-        now: i64,
-        short: Option<Shortfall>,
-        evicted: &[usize],
-    ) {
+    /// Takes in what the allocator answered.
+    fn note(&mut self, lives: &mut [Life], id: usize, short: Option<Shortfall>, evicted: &[usize]) {
         for &other in evicted {
             lives[other].pods.clear();
             self.queue.hold(other, &self.charges[other].workload);
         }
-        let life = &mut lives[id];
-        life.note = short.map(|why| why.to_string()).or(life.note.take());
-        let Some(plan) = self.cluster.plan(id) else { return };
-        let nodes = plan.pods.iter().map(|pod| pod.node);
-        if plan.shape != life.shape || !nodes.clone().eq(life.pods.iter().map(|pod| pod.node)) {
-            life.place(plan.shape, nodes, now);
-            let charge = &mut self.charges[id];
-            (charge.watch, charge.paces) = (Watch::default(), vec![Vec::new(); life.pods.len()]);
+        lives[id].note = short.map(|why| why.to_string()).or(lives[id].note.take());
+    }
+
+    /// Makes the pods match the ledger.
+    fn carry_out(&mut self, lives: &mut [Life], now: i64) {
+        for (id, (life, charge)) in lives.iter_mut().zip(&mut self.charges).enumerate() {
+            let Some(plan) = self.cluster.plan(id) else { continue };
+            let nodes = plan.pods.iter().map(|pod| pod.node);
+            if plan.shape != life.shape || !nodes.clone().eq(life.pods.iter().map(|pod| pod.node)) {
+                let shapes = &charge.workload.profile.shapes;
+                if shapes[plan.shape].parameters != shapes[life.shape].parameters {
+                    life.pods.clear();
+                }
+                life.place(plan.shape, nodes, now);
+                charge.monitor.restart();
+            }
         }
     }
 }
 
 impl Charge {
+    fn allow(&mut self, cluster: &Cluster) {
+        let own = match self.workload.target {
+            Target::BestEffort => return,
+            Target::Service { .. } => SERVICE_HEADROOM,
+            Target::Job { .. } | Target::Throughput { .. } => HEADROOM,
+        };
+        self.workload.headroom = own + cluster.allowance(&self.workload.profile.interference);
+    }
+
     /// Sets the target from what has happened up to now.
     fn aim(&mut self, life: &Life, now: i64) {
         let load = life.load(now - TICK);
@@ -205,6 +219,8 @@ impl Manager for Managed<'_> {
         now: i64,
         seen: &mut Detection,
     ) -> Result<(), BadScenario> {
+        // As things stood in the tick whose paces are about to be read.
+        let slowdowns = self.cluster.slowdowns();
         for (id, life) in lives.iter().enumerate().take(self.charges.len()) {
             if life.ended.is_none() {
                 self.charges[id].aim(life, now);
@@ -220,11 +236,13 @@ impl Manager for Managed<'_> {
                 self.queue.release(self.charges.len() - 1);
             }
         }
-        for (id, slowdowns) in self.cluster.slowdowns() {
-            if lives[id].kind != Kind::BestEffort && !lives[id].pods.is_empty() {
+        for (id, slowdowns) in slowdowns {
+            if lives[id].kind != Kind::BestEffort && self.cluster.plan(id).is_some() {
                 self.tend(lives, id, &slowdowns, now, seen)?;
             }
         }
-        self.admit(lives, now)
+        self.admit(lives, now)?;
+        self.carry_out(lives, now);
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Long tables of measurements: a workload, the columns that describe a configuration, and a value.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 
@@ -127,6 +128,31 @@ pub fn read_from(bytes: impl Read, options: &Options) -> Result<Measurements, Er
     })
 }
 
+/// Gives workloads and settings that differ only in case their commonest spelling, and returns a
+/// warning if there were any. A setting must begin with a letter for that, since `1M` is not `1m`.
+pub fn unify_case<'a>(runs: impl IntoIterator<Item = &'a mut Run>) -> Option<String> {
+    let mut groups: BTreeMap<(usize, String), Vec<&mut String>> = BTreeMap::new();
+    for run in runs {
+        let settings = run.configuration.iter_mut().map(|cell| &mut cell.text);
+        for (column, name) in [&mut run.workload].into_iter().chain(settings).enumerate() {
+            if column == 0 || name.starts_with(char::is_alphabetic) {
+                groups.entry((column, name.to_lowercase())).or_default().push(name);
+            }
+        }
+    }
+    let mut twins = Tally::default();
+    for mut names in groups.into_values() {
+        names.sort();
+        let spellings = names.chunk_by(|a, b| a == b);
+        let usual = spellings.max_by_key(|same| same.len()).map(|same| same[0].clone())?;
+        for name in names.into_iter().filter(|name| **name != usual) {
+            twins.add(|| format!("{} as {}", quoted(name), quoted(&usual)));
+            name.clone_from(&usual);
+        }
+    }
+    Some(format!("names that differ only in case are read as one: {}", twins.spell("cell")?))
+}
+
 fn names_workload(cell: &str) -> bool {
     cell.trim_start_matches(['#', ' ']).eq_ignore_ascii_case(WORKLOAD)
 }
@@ -214,7 +240,7 @@ impl Layout {
             .filter(|&at| !is(at, "") && !options.ignored.iter().any(|name| is(at, name)))
             .collect();
         let names: Vec<&str> = rest.iter().map(|&at| header.cell(at)).collect();
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         if let Some(name) = names.iter().find(|name| !seen.insert(name.to_lowercase())) {
             return Err(Error::RepeatedColumn(quoted(name)));
         }
@@ -243,14 +269,14 @@ impl Layout {
     fn run(&self, header: &Row, row: &Row, numbers: &mut Numbers) -> Result<Run, Error> {
         let reading = self.reading(header, row, numbers)?;
         let setting = |&at: &usize| {
-            let text = limits::clipped(row.cell(at));
+            let text = limits::clipped(row.cell(at).trim());
             let number = Number::parse(text).map(|_| numbers.read(text, row.line)).transpose()?;
             let number = number.filter(|number| number.is_finite());
             let respelled = number.filter(|_| text.contains(',')).map(|number| number.to_string());
             Ok(Cell { text: respelled.unwrap_or_else(|| text.to_owned()), number })
         };
         Ok(Run {
-            workload: limits::clipped(row.cell(self.workload)).to_owned(),
+            workload: limits::clipped(row.cell(self.workload).trim()).to_owned(),
             configuration: self.settings.iter().map(setting).collect::<Result<_, Error>>()?,
             reading,
         })

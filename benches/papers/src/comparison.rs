@@ -1,36 +1,8 @@
-//! Markdown, and the figures in it.
+//! Runs beside their baselines.
 
 use foresail_backtest::Totals;
 use foresail_backtest::figures::change;
-
-/// The first column holds words, and the rest numbers.
-pub fn table(titles: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let header = titles.iter().map(|title| title.as_ref().to_owned()).collect();
-    let rule = (0..titles.len())
-        .map(|column| if column == 0 { "---" } else { "---:" }.to_owned())
-        .collect();
-    [header, rule].into_iter().chain(rows).map(line).collect()
-}
-
-pub fn row(name: impl ToString, cells: impl IntoIterator<Item = String>) -> Vec<String> {
-    std::iter::once(name.to_string()).chain(cells).collect()
-}
-
-/// NaN if there are none.
-pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_by(f64::total_cmp);
-    match values.len() {
-        0 => f64::NAN,
-        count => f64::midpoint(values[(count - 1) / 2], values[count / 2]),
-    }
-}
-
-pub fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
-}
+use foresail_bench_sections::tables::median;
 
 /// The median change in lost requests and in pod-minutes, over pairs of a run and its baseline.
 /// The first counts only the pairs whose baseline lost any.
