@@ -14,6 +14,7 @@ mod learner;
 mod line;
 mod numbers;
 mod profile;
+pub mod requests;
 mod search;
 mod sweep;
 mod usage;
