@@ -37,6 +37,17 @@ monitoring:
   dashboard: false
   labels: {}
 
+# A Job that scans the cluster, in shards: see docs/scan.md.
+scan:
+  enabled: false
+  shards: 4
+  # How many shards run at once.
+  parallelism: 4
+  # See `foresail scan --help`.
+  args: []
+  resources:
+    requests: {cpu: "1", memory: 256Mi}
+
 # For about ten scalers: see docs/operations.md. There is no limit, since memory grows with each one.
 resources:
   requests: {cpu: 100m, memory: 256Mi}

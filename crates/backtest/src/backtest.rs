@@ -63,7 +63,7 @@ impl Backtest {
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<Self, BadSettings> {
         setup.check()?;
-        let load = Load::new(series, setup.warm_up);
+        let load = setup.held.iter().fold(Load::new(series, setup.warm_up), Load::holding);
         let (variants, alone) =
             if depth == Depth::Full { adoption_steps(&setup) } else { Default::default() };
         let (engines, (retuned_spec, cron, target_sweep)) = rayon::join(
@@ -126,6 +126,15 @@ impl Backtest {
         )
     }
 
+    /// How far the median forecast, one start-up time ahead, was from the load, as a share of it.
+    pub fn forecast_error(&self) -> Option<f64> {
+        let pairs = self.timeline().filter_map(|row| row.demand.zip(row.forecast));
+        let (error, load) = pairs.fold((0.0, 0.0), |(error, load), (demand, band)| {
+            (error + (f64::from(band.p50) - demand).abs(), load + demand)
+        });
+        (load > 0.0).then(|| error / load)
+    }
+
     /// Each leader's share of the scored time, the largest first.
     pub fn leaders(&self) -> Vec<(&'static str, f64)> {
         let mut ticks: Vec<(&'static str, f64)> = Vec::new();
@@ -155,7 +164,7 @@ impl Backtest {
                 spell_duration(engine.startup.clamp(TICK, MINUTE)),
             ));
         }
-        if !engine.original.can_scale_up() {
+        if !engine.original.can_scale_up() && self.setup.burst == 1.0 {
             warnings.push(format!(
                 "your HPA never scales up here: scale-up is disabled, or full pods are within the tolerance of its {}% target",
                 engine.original.target

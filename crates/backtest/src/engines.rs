@@ -129,6 +129,7 @@ struct Managed<'a> {
     role: Role,
     settings: Settings,
     source: DemandSource,
+    burst: f64,
     hpa: Hpa,
     recording: Recording<'a>,
 }
@@ -137,7 +138,14 @@ impl<'a> Managed<'a> {
     fn new(load: &'a Load, setup: &Setup, role: Role, safety_target: u32) -> Self {
         let settings = Settings { safety_target, ..setup.engine.clone() };
         let hpa = Hpa::new(settings.safety_net());
-        Self { role, settings, source: setup.demand, hpa, recording: Recording::new(load, setup) }
+        Self {
+            role,
+            settings,
+            source: setup.demand,
+            burst: setup.burst,
+            hpa,
+            recording: Recording::new(load, setup),
+        }
     }
 
     fn observe(&self) -> Observation {
@@ -145,7 +153,7 @@ impl<'a> Managed<'a> {
         let sample = service.sample();
         let demand = sample.map_or(Demand::Unknown, |sample| match self.source {
             DemandSource::Requests => Demand::Exact(sample.demand),
-            DemandSource::Cpu => Demand::served(sample.served, sample.utilisation),
+            DemandSource::Cpu => Demand::served(sample.served, sample.utilisation / self.burst),
         });
         Observation {
             now: service.now(),

@@ -2,6 +2,8 @@
 
 use crate::Price;
 
+pub const HOURS_A_MONTH: f64 = 730.0;
+
 /// Whole, with thousands separated: `12,345`. A little is not rounded to nothing.
 pub fn count(value: f64) -> String {
     if value > 0.0 && value < 0.5 {

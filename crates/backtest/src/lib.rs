@@ -22,6 +22,6 @@ pub use load::Load;
 pub use replay::replay_scaler;
 pub use rivals::replay_hpa;
 pub use run::{Role, Run, TickRecord, Totals};
-pub use setup::{DemandSource, MAX_TIMEOUT, Price, Setup, assume_capacity};
+pub use setup::{DemandSource, MAX_BURST, MAX_TIMEOUT, Price, Setup, assume_capacity};
 pub use summary::{InputSummary, PolicySummary, SettingsSummary, Summary};
-pub use verdict::{Advice, Verdict};
+pub use verdict::{Advice, SHORTEST_HISTORY, Verdict};

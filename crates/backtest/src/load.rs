@@ -1,5 +1,5 @@
 use foresail_series::{Series, Time};
-use foresail_service::TICK;
+use foresail_service::{TICK, whole_pods};
 
 /// A history spread over ticks: a coarser step evenly, and a finer one by its mean.
 #[derive(Clone, Debug)]
@@ -8,6 +8,8 @@ pub struct Load {
     /// NaN stands for unknown.
     rates: Vec<f64>,
     first_scored: usize,
+    /// Empty, or the pods that run in each tick whatever a policy asks.
+    held: Vec<u32>,
 }
 
 impl Load {
@@ -17,7 +19,24 @@ impl Load {
             start: series.start(),
             rates: series.resampled(TICK).map(|rate| rate.unwrap_or(f64::NAN)).collect(),
             first_scored: (warm_up.max(0) as usize).div_ceil(TICK as usize),
+            held: Vec::new(),
         }
+    }
+
+    /// With at least `pods` running under every policy. The count stands through a gap.
+    #[must_use]
+    pub fn holding(self, pods: &Series) -> Self {
+        let counts = (0..self.ticks()).scan(0, |count, tick| {
+            let from = self.time_of(tick);
+            *count = pods.mean_over(from..from + TICK).map_or(*count, whole_pods);
+            Some(*count)
+        });
+        Self { held: counts.collect(), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn held(&self, tick: usize) -> u32 {
+        self.held.get(tick).copied().unwrap_or(0)
     }
 
     pub fn ticks(&self) -> usize {

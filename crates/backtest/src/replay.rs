@@ -34,7 +34,7 @@ impl<'a> Replay<'a> {
         ));
         Self {
             load,
-            service: Service::new(&setup.service(), load.time_of(0), ready),
+            service: Service::new(&setup.service(), load.time_of(0), ready).bursting(setup.burst),
             tick: 0,
             totals: Totals::default(),
         }
@@ -47,6 +47,7 @@ impl<'a> Replay<'a> {
     #[inline]
     pub fn step(&mut self, scaler: impl FnOnce(&Service) -> u32) {
         let (before, replicas) = (self.service.pods().replicas(), scaler(&self.service));
+        let replicas = replicas.max(self.load.held(self.tick));
         let tick = self.service.run_tick(replicas, self.load.rate(self.tick));
         self.score(&tick, before);
     }
@@ -97,7 +98,7 @@ impl<'a> Recording<'a> {
 
     pub fn step(&mut self, replicas: u32) {
         let Replay { load, service, tick, .. } = &mut self.replay;
-        let before = service.pods().replicas();
+        let (before, replicas) = (service.pods().replicas(), replicas.max(load.held(*tick)));
         let outcome = match load.is_scored(*tick) {
             true => service.run_timed_tick(replicas, load.rate(*tick), &mut self.meter),
             false => service.run_tick(replicas, load.rate(*tick)),

@@ -1,7 +1,7 @@
 //! The outcome of one policy over a history.
 
 use foresail_service::{Latency, TICK, Tick};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Setup;
 
@@ -62,7 +62,7 @@ pub struct TickRecord {
 }
 
 /// Sums over the scored ticks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Totals {
     pub pod_minutes: f64,
     /// Requests.

@@ -4,6 +4,7 @@ use foresail_service::{Capacity, ServiceSpec};
 use serde::Serialize;
 
 pub const MAX_TIMEOUT: i64 = 600;
+pub const MAX_BURST: f64 = 1000.0;
 
 /// With no capacity given, the mean load is taken to fill this many pods.
 const ASSUMED_PODS: f64 = 10.0;
@@ -54,6 +55,10 @@ pub struct Setup {
     pub service_time: f64,
     /// The first part of the history, which is replayed but not scored.
     pub warm_up: i64,
+    /// How many times a full pod's CPU a pod can use, and so show to a scaler.
+    pub burst: f64,
+    /// The pods that the HPA's other metrics, such as memory, ask for.
+    pub held: Option<Series>,
     pub price: Price,
     /// What the user did not say and we had to guess, as sentences.
     pub assumptions: Vec<String>,
@@ -67,6 +72,8 @@ impl Setup {
             timeout: 1,
             service_time: 0.05,
             warm_up: 0,
+            burst: 1.0,
+            held: None,
             price: Price::default(),
             assumptions: Vec::new(),
         }
@@ -84,6 +91,7 @@ impl Setup {
             self.service_time,
             1e-6..=3600.0,
         )?;
+        BadSettings::unless_within("the burst", self.burst, 1.0..=MAX_BURST)?;
         BadSettings::unless_within("the pod price", self.price.per_pod_hour, 0.0..=1e9)
     }
 

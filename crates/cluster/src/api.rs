@@ -43,6 +43,7 @@ impl Kind {
     pub const CONFIG_MAP: Self = Self::new("v1", "configmaps");
     pub const NAMESPACE: Self = Self::new("v1", "namespaces");
     pub const EVENT: Self = Self::new("v1", "events");
+    pub const SERVICE: Self = Self::new("v1", "services");
     pub const POD: Self = Self::new("v1", "pods");
     pub const POD_METRICS: Self = Self::new("metrics.k8s.io/v1beta1", "pods");
 

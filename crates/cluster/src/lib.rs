@@ -9,6 +9,7 @@ mod api;
 mod autoscaler;
 mod lease;
 mod meta;
+mod monitoring;
 mod pause;
 mod pods;
 mod quantity;
@@ -21,8 +22,10 @@ pub use api::{Cluster, Error, Kind};
 pub use autoscaler::{Autoscaler, AutoscalerWrite, MARK, Mark, RELEASE_STEP, step_down};
 pub use lease::{Election, LEASE_LABEL, RENEW_DEADLINE, RETRY_PERIOD};
 pub use meta::{Key, Meta, Selector, is_name};
+pub use monitoring::ServiceAddress;
 pub use pause::{PAUSE_MAP, PauseScope, Pauses};
 pub use pods::{Container, Pod, Usage};
+pub use quantity::{bytes, cores};
 pub use scaler::{
     API_VERSION, DemandSpec, EventSpec, Mode, Risk, Scaler, ScalerSpec, Seconds, TargetRef,
 };

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use foresail_scale::MAX_STARTUP;
 use foresail_series::Time;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -38,6 +39,18 @@ pub struct Usage {
 }
 
 impl Pod {
+    /// `None` if it is finished or being deleted.
+    pub fn of(object: &serde_json::Value) -> Option<Self> {
+        RawPod::deserialize(object).ok()?.into_live()
+    }
+
+    /// When it became ready, and the seconds that took, if that was its start.
+    pub fn start(&self) -> Option<(Time, i64)> {
+        let ready = self.ready_since.filter(|_| !self.restarted)?;
+        // A longer time is that of a pod that lost its readiness and got it back.
+        Some((ready, ready - self.created)).filter(|(_, took)| (0..=MAX_STARTUP).contains(took))
+    }
+
     /// Those that are neither finished nor being deleted.
     pub async fn list(
         cluster: &Cluster,

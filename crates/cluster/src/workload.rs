@@ -41,6 +41,11 @@ impl ScaleAddress {
         Ok(Self(format!("{root}/namespaces/{}/{plural}/{name}/scale", escape(namespace))))
     }
 
+    /// The workload itself.
+    pub async fn object(&self, cluster: &Cluster) -> Result<Value, Error> {
+        cluster.get(self.0.strip_suffix("/scale").unwrap_or(&self.0)).await
+    }
+
     pub async fn read(&self, cluster: &Cluster) -> Result<Scale, Error> {
         let scale: Value = cluster.get(&self.0).await?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();

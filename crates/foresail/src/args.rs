@@ -1,5 +1,7 @@
 //! Parsers for flag values that several commands share.
 
+use clap::ValueEnum;
+use foresail_backtest::Price;
 use foresail_forecast::Roster;
 use foresail_series::Calendar;
 use jiff::civil::Date;
@@ -44,6 +46,41 @@ pub fn roster(text: &str) -> Result<Roster, std::convert::Infallible> {
     })
 }
 
+pub fn price(text: &str) -> Result<Price, String> {
+    let number = text.trim_matches(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | '-'));
+    let per_pod_hour = number.parse().map_err(|_| "write a price, such as 0.04 or €0.05")?;
+    let currency = text.replacen(number, "", 1).trim().to_owned();
+    Ok(Price {
+        per_pod_hour,
+        currency: if currency.is_empty() { Price::default().currency } else { currency },
+    })
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Risk {
+    Conservative,
+    Normal,
+    BestEffort,
+}
+
+impl Risk {
+    pub fn shortfall_cost(self) -> f64 {
+        match self {
+            Self::Conservative => 1000.0,
+            Self::Normal => 100.0,
+            Self::BestEffort => 10.0,
+        }
+    }
+
+    pub fn excess(self) -> f64 {
+        match self {
+            Self::Conservative => 0.85,
+            Self::Normal => 0.9,
+            Self::BestEffort => 0.95,
+        }
+    }
+}
+
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Calendar")]
 pub struct CalendarArgs {
@@ -53,7 +90,7 @@ pub struct CalendarArgs {
 
     /// Local dates on which traffic is not that of a usual day (repeatable, or comma-separated)
     #[arg(long = "holiday", value_name = "YYYY-MM-DD", value_delimiter = ',')]
-    holidays: Vec<Date>,
+    pub holidays: Vec<Date>,
 }
 
 impl CalendarArgs {

@@ -9,6 +9,7 @@ mod forecast;
 mod input;
 mod output;
 mod progress;
+mod scan;
 mod simulate;
 mod trace;
 
@@ -28,6 +29,8 @@ struct Cli {
 enum Command {
     /// Replay a service's history under your HPA and under Foresail, and say what to change
     Backtest(Box<backtest::BacktestArgs>),
+    /// Backtest every workload that has an HPA, and rank what there is to save
+    Scan(Box<scan::ScanArgs>),
     /// Forecast a service's load with its band, or compare the models on its history
     Forecast(Box<forecast::ForecastArgs>),
     /// Estimate how a workload performs in every configuration from a few runs, and choose the cheapest
@@ -58,6 +61,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Backtest(args) => backtest::run(&args),
+        Command::Scan(args) => scan::run(&args),
         Command::Forecast(args) => forecast::run(&args),
         Command::Classify(args) => classify::run(&args),
         Command::Simulate(args) => simulate::run(&args),

@@ -1,6 +1,6 @@
 // The reports under test, each made once and only when it is asked for.
 
-import { backtest, scratch } from "./support.js";
+import { backtest, scan, scratch } from "./support.js";
 
 /** Three days before Berlin's clocks go forward, at 01:00 UTC on 31 March. */
 const START = Date.UTC(2024, 2, 28) / 1000;
@@ -41,10 +41,49 @@ const RECIPES = {
   markup: () => [services(["idle", MARKUP_NAME]), ...CHEAP, "--service", MARKUP_NAME, "--pod-price", "0.04 <img>"],
 };
 
-export const NAMES = Object.keys(RECIPES);
+const sizing = (today, advised) => ({ today: { request: today }, advised: { request: advised }, cap_too_low: false });
+
+function finding(name, advice, saved) {
+  const told = { namespace: "shop", name, kind: "Deployment", hpa: "web" + saved, advice, money_saved: saved, reason: name };
+  if (advice === "failed") return { ...told, notes: [], manifests: {} };
+  const hpa = (target) => `CPU ${target}%, 2 to 30 pods, down after 5 min`;
+  return {
+    ...told,
+    shortfall: { today: 0.02, advised: 0.001, avoided_cpu_seconds: 19000 },
+    scaling: {
+      money_today: 5000, money_saved: saved, predictability: 0.93, history_seconds: 1209600, cpu_seconds: 1e6, pods_seen: 40,
+      startup_seconds: 45, pod_cores: 1, hpa_today: hpa(60), hpa_advised: hpa(80), policies: [],
+    },
+    requests: {
+      money_saved: 0,
+      containers: [{ name: "app", cpu: sizing(1, 0.25), memory: sizing(2 ** 30, 2 ** 29) }],
+      hpa_targets: [{ resource: "cpu", before: 60, after: 80 }],
+    },
+    notes: [name],
+    manifests: { "hpa.yaml": `metadata: {annotations: {note: ${JSON.stringify(name)}}}` },
+  };
+}
+
+const scanOf = (workloads) => ({
+  prometheus: MARKUP_NAME,
+  end: stamp(0),
+  settings: {
+    history_seconds: 1209600, shortfall_cost: 100, all_models: false, time_zone: "UTC", holidays: [],
+    prices: { core_hour: 0.032, gib_hour: 0.004, currency: "$" },
+  },
+  shards: [],
+  warnings: [MARKUP_NAME],
+  workloads,
+});
+const SCANS = {
+  scan: scanOf([finding("gone", "failed", 0), finding(MARKUP_NAME, "retune-hpa", -12), finding("web", "use-foresail", 1200)]),
+  "empty-scan": scanOf([]),
+};
+
+export const NAMES = [...Object.keys(RECIPES), ...Object.keys(SCANS)];
 const made = new Map();
 
 export function fixture(name) {
-  if (!made.has(name)) made.set(name, backtest(name, ...RECIPES[name]()));
+  if (!made.has(name)) made.set(name, name in SCANS ? scan(name, SCANS[name]) : backtest(name, ...RECIPES[name]()));
   return made.get(name);
 }

@@ -31,7 +31,7 @@ export function pageTests(check) {
     });
   }
 
-  for (const name of ["synthetic", "fleet"]) {
+  for (const name of ["synthetic", "fleet", "scan"]) {
     for (const [colorScheme, width] of [["light", 1280], ["dark", 390]]) {
       const options = { colorScheme, viewport: { width, height: 900 } };
       check(`the ${name} report is accessible in ${colorScheme} at ${width} px`, of(name), options, assertAccessible);
@@ -62,6 +62,19 @@ export function pageTests(check) {
     assert.ok((await page.title()).startsWith(MARKUP_NAME));
     assert.match(await page.locator("#policies").innerText(), /\d <img>/);
     assert.deepEqual([await page.locator("img").count(), await page.locator("script").count()], [0, 1]);
+  });
+
+  check("a scan is ranked, and a row's link opens that workload's manifests as text", of("scan"), {}, async (page) => {
+    assert.deepEqual(await page.locator("tbody bdi").allTextContents(), ["shop/web", `shop/${MARKUP_NAME}`, "shop/gone"]);
+    assert.match(await page.locator(".headline").innerText(), /saves \$1,200 a month, and adds \$12\.00/);
+    const manifest = page.locator("#w2 pre");
+    assert.ok(!(await manifest.isVisible()));
+    await page.locator("tbody a").nth(1).click();
+    await manifest.waitFor({ state: "visible" });
+    assert.ok((await manifest.innerText()).includes(JSON.stringify(MARKUP_NAME)));
+    assert.match(await page.locator("#gitops").innerText(), /RespectIgnoreDifferences/);
+    assert.equal(await page.locator("img, script").count(), 0);
+    await assertFits(page);
   });
 
   check("a fleet is in the order of its ranking, with names as text", of("fleet"), {}, async (page, { json }) => {

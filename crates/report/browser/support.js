@@ -40,6 +40,13 @@ export function backtest(name, csv, ...flags) {
   return { path, json };
 }
 
+/** Of a scan's JSON, so that no cluster is needed. */
+export function scan(name, result) {
+  const path = scratch(`${name}.html`);
+  const args = ["scan", "--merge", "-", "--json", "--report", path];
+  return { path, json: JSON.parse(execFileSync(binary, args, { stdio: "pipe", input: JSON.stringify(result) }).toString()) };
+}
+
 /** `problems` collects every console message, script error, dialog and request besides the page's own. */
 export async function open(browser, report, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });

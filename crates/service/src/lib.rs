@@ -14,7 +14,7 @@ mod service;
 pub use capacity::{BadCapacity, Capacity};
 pub use hpa::{
     Behavior, Change, CooldownHpa, CpuReading, Hpa, HpaSpec, Manifest, ManifestError, Metrics,
-    RatePolicy, Rules, Select,
+    RatePolicy, Rules, Select, SyncRule,
 };
 pub use latency::{Latency, LatencyMeter};
 pub use pods::Pods;

@@ -27,7 +27,7 @@ pub struct Sample {
     pub demand: f64,
     /// Requests a second that were answered, which is all that CPU use reveals.
     pub served: f64,
-    /// Never above 1.
+    /// Above 1 only where pods can burst.
     pub utilisation: f64,
     pub ready: u32,
 }
@@ -51,6 +51,7 @@ pub struct Tick {
 #[derive(Clone, Debug)]
 pub struct Service {
     capacity: Capacity,
+    burst: f64,
     now: Time,
     pods: Pods,
     queue: Queue,
@@ -63,11 +64,19 @@ impl Service {
         let delay_ticks = (spec.metric_delay.max(1) as usize).div_ceil(TICK as usize);
         Self {
             capacity: spec.capacity,
+            burst: 1.0,
             now: start,
             pods: Pods::new(ready, spec.startup),
             queue: Queue::new(spec.timeout),
             samples: VecDeque::from(vec![None; delay_ticks]),
         }
+    }
+
+    /// With pods that can use `factor` times their share of CPU, as those with a limit above their
+    /// request can. Monitoring sees that use. It still counts as lost, since no node promises it.
+    #[must_use]
+    pub fn bursting(self, factor: f64) -> Self {
+        Self { burst: factor, ..self }
     }
 
     /// The start of the next tick to run.
@@ -129,6 +138,10 @@ impl Service {
         let served = flow.served * (1.0 / TICK as f64);
         // Queued seconds sum to a hair under capacity, which a whole percent would truncate to 99.
         let utilisation = if served >= capacity * (1.0 - 1e-9) { 1.0 } else { served / capacity };
+        let (served, utilisation) = match self.burst > 1.0 && capacity > 0.0 {
+            true => (arriving.min(self.burst * capacity), (arriving / capacity).min(self.burst)),
+            false => (served, utilisation),
+        };
         self.samples.pop_front();
         self.samples.push_back(demand.map(|demand| Sample {
             at: self.now,

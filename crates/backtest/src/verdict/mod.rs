@@ -12,7 +12,7 @@ use crate::figures::share;
 use crate::{Backtest, Run};
 
 /// A day to learn the daily cycle, and a day to be judged on it.
-const SHORTEST_HISTORY: i64 = 2 * DAY;
+pub const SHORTEST_HISTORY: i64 = 2 * DAY;
 /// A change is worth making if it cuts the cost by this share.
 const WORTH_A_CHANGE: f64 = 0.03;
 /// Foresail is one more thing to run, so it must beat a retuned HPA by this share.

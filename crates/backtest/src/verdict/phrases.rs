@@ -2,10 +2,8 @@
 
 use foresail_series::spell_duration;
 
-use crate::figures::{count, money, share};
+use crate::figures::{HOURS_A_MONTH, count, money, share};
 use crate::{Backtest, Run};
-
-const HOURS_A_MONTH: f64 = 730.0;
 
 pub(super) struct Phrases<'a> {
     backtest: &'a Backtest,

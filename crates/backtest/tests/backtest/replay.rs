@@ -16,6 +16,23 @@ fn a_step_under_the_stock_hpa_costs_what_can_be_worked_out_by_hand() {
 }
 
 #[test]
+fn an_hpa_that_sees_a_burst_answers_a_step_at_once() {
+    let step = minutes(30, |minute| if minute < 10 { 700.0 } else { 1400.0 });
+    let today = |burst| run(&step, Setup { burst, ..setup() }).today.totals;
+    let (capped, seen) = (today(1.0), today(4.0));
+    // Both cover it 150 s later, but only one has gone straight to 20 pods.
+    assert_eq!((seen.unserved, seen.scale_changes), (400.0 * 150.0, 1));
+    assert!(capped.scale_changes > 1);
+}
+
+#[test]
+fn pods_that_another_metric_holds_run_under_every_policy() {
+    let backtest =
+        run(&minutes(60, |_| 100.0), Setup { held: Some(minutes(30, |_| 8.5)), ..setup() });
+    assert!(backtest.runs().all(|run| run.totals.pod_minutes == 9.0 * 60.0));
+}
+
+#[test]
 fn no_decision_depends_on_load_that_could_not_yet_be_seen() {
     let shop = synthetic::web_shop(2).unwrap();
     let change = 2000;

@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use foresail_backtest::{DemandSource, Price};
 use foresail_forecast::Roster;
 use foresail_scale::{Event, Mode, Policy, Window};
 use foresail_service::Capacity;
 
-use crate::args::{duration, fractional_duration, percent, roster};
+use crate::args::{Risk, duration, fractional_duration, percent, price, roster};
 use crate::input::InputArgs;
 
 const SERVICE: &str = "Your service";
@@ -25,6 +24,10 @@ pub struct BacktestArgs {
     #[arg(long, value_name = "BASE,PER_POD[,BEND]", value_parser = capacity_curve, conflicts_with = "pod_capacity")]
     #[arg(allow_hyphen_values = true, help_heading = SERVICE)]
     pub capacity_curve: Option<Capacity>,
+
+    /// How many times a full pod's CPU a pod can use, such as its limit over its request; scalers see that use
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, help_heading = SERVICE)]
+    pub burst: f64,
 
     /// From asking for a pod until it serves
     #[arg(long, value_name = "DURATION", default_value = "120s", value_parser = duration, help_heading = SERVICE)]
@@ -138,31 +141,6 @@ pub struct BacktestArgs {
     pub input: InputArgs,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum Risk {
-    Conservative,
-    Normal,
-    BestEffort,
-}
-
-impl Risk {
-    pub fn shortfall_cost(self) -> f64 {
-        match self {
-            Self::Conservative => 1000.0,
-            Self::Normal => 100.0,
-            Self::BestEffort => 10.0,
-        }
-    }
-
-    pub fn excess(self) -> f64 {
-        match self {
-            Self::Conservative => 0.85,
-            Self::Normal => 0.9,
-            Self::BestEffort => 0.95,
-        }
-    }
-}
-
 /// Not a clap parser, because a start with no offset is in the zone of another flag.
 pub fn event(text: &str, zone: &jiff::tz::TimeZone) -> Option<Event> {
     let [start, length, multiple] = text.split(',').map(str::trim).collect::<Vec<_>>()[..] else {
@@ -203,14 +181,4 @@ fn capacity_curve(text: &str) -> Result<Capacity, String> {
         _ => return Err("write two or three numbers, such as 209,125".to_owned()),
     }
     .map_err(|error| error.to_string())
-}
-
-fn price(text: &str) -> Result<Price, String> {
-    let number = text.trim_matches(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | '-'));
-    let per_pod_hour = number.parse().map_err(|_| "write a price, such as 0.04 or €0.05")?;
-    let currency = text.replacen(number, "", 1).trim().to_owned();
-    Ok(Price {
-        per_pod_hour,
-        currency: if currency.is_empty() { Price::default().currency } else { currency },
-    })
 }

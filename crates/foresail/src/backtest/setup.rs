@@ -53,6 +53,7 @@ impl Template {
         let setup = Setup {
             timeout: args.timeout,
             service_time: args.service_time,
+            burst: args.burst,
             warm_up: args.warm_up,
             price: args.pod_price.clone().unwrap_or_default(),
             assumptions: assumptions(args),

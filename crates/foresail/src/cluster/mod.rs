@@ -74,7 +74,7 @@ impl ServerArgs {
     }
 }
 
-fn name(text: &str) -> Result<String, &'static str> {
+pub fn name(text: &str) -> Result<String, &'static str> {
     is_name(text)
         .then(|| text.to_owned())
         .ok_or("a name has lower-case letters, digits, - and . only")

@@ -275,7 +275,7 @@ pub fn instant(text: &str) -> Result<Time, String> {
 }
 
 /// Adds the flags that may mend it.
-fn failure(error: Error) -> Failure {
+pub fn failure(error: Error) -> Failure {
     let hint = match error {
         Error::Denied { .. } => {
             "\nGive or check --token-file, --token-command, --user, --sigv4-region or --tenant."

@@ -5,6 +5,7 @@ mod classify;
 mod cluster;
 mod forecast;
 mod prometheus;
+mod scan;
 mod simulate;
 mod simulate_cluster;
 mod trace;

@@ -6,5 +6,6 @@ mod faults;
 mod modes;
 mod outside;
 mod resource;
+mod scan;
 mod setup;
 mod tools;

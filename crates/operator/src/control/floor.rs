@@ -2,6 +2,7 @@
 
 use foresail_cluster::{Autoscaler, AutoscalerWrite, Mark};
 use foresail_series::{MINUTE, Time};
+use foresail_service::SyncRule;
 
 use super::report::{Reason, Verdict};
 
@@ -117,21 +118,9 @@ impl FloorKeeper {
     }
 }
 
-fn remedy(manager: &str) -> &'static str {
-    match manager {
-        _ if manager.contains("argocd") => {
-            "add to the Application: ignoreDifferences: [{group: autoscaling, kind: \
-             HorizontalPodAutoscaler, jsonPointers: [/spec/minReplicas]}] and syncPolicy: \
-             {syncOptions: [RespectIgnoreDifferences=true]}"
-        }
-        "kustomize-controller" => {
-            "add to the Kustomization: ignore: [{paths: [/spec/minReplicas], target: {kind: \
-             HorizontalPodAutoscaler}}]"
-        }
-        "helm-controller" => {
-            "add to the HelmRelease: driftDetection: {ignore: [{paths: [/spec/minReplicas], \
-             target: {kind: HorizontalPodAutoscaler}}]}"
-        }
-        _ => "have it ignore /spec/minReplicas",
+fn remedy(manager: &str) -> String {
+    match SyncRule::ALL.iter().find(|rule| manager.contains(rule.manager)) {
+        Some(rule) => format!("add to the {}: {}", rule.kind, rule.fields.join(" and ")),
+        None => "have it ignore /spec/minReplicas".to_owned(),
     }
 }

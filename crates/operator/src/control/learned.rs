@@ -3,7 +3,7 @@
 //! Both are sticky, since new settings cost the engine its short-term memory.
 
 use foresail_cluster::{Pod, Seconds, Startup};
-use foresail_scale::{Demand, MAX_STARTUP};
+use foresail_scale::Demand;
 use foresail_series::{DAY, Time};
 use foresail_service::TICK;
 use serde::{Deserialize, Serialize};
@@ -28,12 +28,8 @@ pub(super) struct Startups {
 impl Startups {
     /// Plans allow for the 90th percentile, unless the time is `given`.
     pub fn learn(&mut self, pods: &[Pod], given: Option<Seconds>) -> Startup {
-        let start = |pod: &Pod| pod.ready_since.map(|ready| (ready, ready - pod.created));
-        let starts = pods.iter().filter(|pod| !pod.restarted).filter_map(start);
-        // A longer time is that of a pod that lost its readiness and got it back.
-        let mut starts: Vec<_> = starts
-            .filter(|&(ready, took)| ready > self.newest && (0..=MAX_STARTUP).contains(&took))
-            .collect();
+        let starts = pods.iter().filter_map(Pod::start);
+        let mut starts: Vec<_> = starts.filter(|&(ready, _)| ready > self.newest).collect();
         starts.sort_unstable();
         self.newest = starts.last().map_or(self.newest, |&(ready, _)| ready);
         self.seconds.extend(starts.iter().map(|&(_, took)| took));

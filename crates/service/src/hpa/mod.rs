@@ -2,12 +2,14 @@
 
 mod controller;
 mod cooldown;
+mod gitops;
 mod manifest;
 mod proposal;
 mod spec;
 
 pub use controller::Hpa;
 pub use cooldown::CooldownHpa;
+pub use gitops::SyncRule;
 pub use manifest::{Manifest, ManifestError};
 pub use proposal::{CpuReading, Metrics};
 pub use spec::{Behavior, Change, HpaSpec, RatePolicy, Rules, Select};

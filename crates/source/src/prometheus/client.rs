@@ -26,6 +26,28 @@ impl Client {
         Transport::new(config).map(|transport| Self { transport })
     }
 
+    /// For a server that only `relay` can reach, such as one behind Kubernetes' service proxy.
+    /// `relay` sends a request for a path, and need read no more of the answer than the given bytes
+    /// and one. `config.url` is the path's prefix, and `name` is what messages call the server.
+    pub fn through<Answer>(
+        mut config: Config,
+        name: String,
+        relay: impl Fn(http::Request<Vec<u8>>, usize) -> Answer + Send + Sync + 'static,
+    ) -> Result<Self, Error>
+    where
+        Answer: Future<Output = Result<http::Response<Vec<u8>>, String>> + Send + 'static,
+    {
+        config.url = format!("http://relay.invalid{}", config.url.expose()).as_str().into();
+        let mut transport = Transport::new(config)?;
+        if transport.sends_credentials_in_clear() {
+            let cause = format!("credentials cannot be passed on to {name}; give the server's URL");
+            return Err(Error::Setup(cause));
+        }
+        transport.endpoint.name = Some(name);
+        transport.relay = Some(Box::new(move |request, most| Box::pin(relay(request, most))));
+        Ok(Self { transport })
+    }
+
     /// The server's URL without its user, password and parameters.
     pub fn server(&self) -> &str {
         self.transport.endpoint.shown()

@@ -14,6 +14,8 @@ const PASTED_PATHS: [&str; 5] =
 pub(super) struct Endpoint {
     /// Scheme, host, port and path prefix, and nothing else.
     base: Url,
+    /// What messages call it, if not by its URL.
+    pub name: Option<String>,
     pub login: Option<(Secret, Secret)>,
     pub parameters: Vec<(String, Secret)>,
 }
@@ -48,11 +50,11 @@ impl Endpoint {
         let prefix = PASTED_PATHS.iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path);
         url = Url::parse(&format!("{}{prefix}", url.origin().ascii_serialization()))
             .map_err(|cause| refuse(&format!("cannot be read: {cause}")))?;
-        Ok(Self { base: url, login, parameters })
+        Ok(Self { base: url, name: None, login, parameters })
     }
 
     pub fn shown(&self) -> &str {
-        self.base.as_str().trim_end_matches('/')
+        self.name.as_deref().unwrap_or(self.base.as_str().trim_end_matches('/'))
     }
 
     pub fn query_range(&self) -> Url {

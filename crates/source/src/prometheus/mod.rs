@@ -7,6 +7,7 @@ mod auth;
 mod client;
 mod command;
 mod config;
+mod containers;
 mod diagnosis;
 mod endpoint;
 mod error;
@@ -24,6 +25,7 @@ mod transport;
 
 pub use client::Client;
 pub use config::{Auth, AwsSource, Backend, Config, Limits, SecretSource, Tls};
+pub use containers::{Archive, Containers, Owner, Sightings};
 pub use error::Error;
 pub use feed::Feed;
 pub use history::{History, HistoryRequest, Query, read_history};

@@ -1,6 +1,7 @@
 //! Ready queries for the usual sources of demand.
 
 use super::Error;
+use super::containers::cpu_of_each;
 use super::promql::{is_label_name, literal_pattern, quote, spell_window};
 
 /// The characters of the hashes and random endings that Kubernetes puts in pod names.
@@ -44,9 +45,8 @@ impl Preset {
             .iter()
             .map(|(label, value)| format!(",{label}={}", quote(value)))
             .collect();
-        let window = spell_window(window);
         let rate = |metric: &str, matchers: String| {
-            format!("rate({metric}{{{matchers}{more}}}[{window}])")
+            format!("rate({metric}{{{matchers}{more}}}[{}])", spell_window(window))
         };
         let rates = match self {
             // Both ends of a call report it, so one reporter must be chosen.
@@ -72,13 +72,12 @@ impl Preset {
             .map(|matchers| rate("nginx_ingress_controller_requests", matchers))
             .join(" or "),
             Self::Haproxy => rate("haproxy_backend_http_requests_total", format!("proxy={name}")),
-            // A pod's own total has no container name, and two scrape jobs may report one container.
+            // A pod's own total has no container name.
             Self::Cpu => {
                 let pods = quote(&pod_pattern(&workload.name));
                 let matchers =
                     format!("namespace={namespace},pod=~{pods},container!=\"\",container!=\"POD\"");
-                let usage = rate("container_cpu_usage_seconds_total", matchers);
-                format!("max by (pod, container) ({usage})")
+                cpu_of_each(&(matchers + &more), window)
             }
         };
         Ok(format!("sum({rates})"))

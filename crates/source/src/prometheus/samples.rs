@@ -40,7 +40,7 @@ impl Grid {
         self.time_of(self.len) - self.step
     }
 
-    fn nearest(self, seconds: f64) -> Option<usize> {
+    pub fn nearest(self, seconds: f64) -> Option<usize> {
         let index = ((seconds - self.start.unix() as f64) / self.step as f64).round();
         (0.0..self.len as f64).contains(&index).then_some(index as usize)
     }

@@ -1,5 +1,6 @@
 //! One query over HTTP: credentials, redirects, limits and retries.
 
+use std::pin::Pin;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -17,8 +18,13 @@ const LONGEST_GET: usize = 3000;
 const MOST_REDIRECTS: usize = 5;
 const OWN_PARAMETERS: [&str; 5] = ["query", "start", "end", "step", "time"];
 
+type Relayed = Pin<Box<dyn Future<Output = Result<http::Response<Vec<u8>>, String>> + Send>>;
+type Relay = Box<dyn Fn(http::Request<Vec<u8>>, usize) -> Relayed + Send + Sync>;
+
 pub(super) struct Transport {
     http: reqwest::Client,
+    /// Sends the requests in place of `http`.
+    pub relay: Option<Relay>,
     pub endpoint: Endpoint,
     headers: HeaderMap,
     /// Already encoded, each as `name=value`.
@@ -78,7 +84,7 @@ impl Transport {
             .build()
             .map_err(|cause| Error::Setup(format!("cannot set up TLS: {}", root_cause(&cause))))?;
         let authorizer = config.auth.or(login).map(|auth| Authorizer::new(auth, limits.timeout));
-        Ok(Self { http, endpoint, headers, parameters, authorizer, limits, redactor })
+        Ok(Self { http, relay: None, endpoint, headers, parameters, authorizer, limits, redactor })
     }
 
     pub fn sends_credentials_in_clear(&self) -> bool {
@@ -137,7 +143,10 @@ impl Transport {
             if let Some(authorizer) = &self.authorizer {
                 authorizer.authorize(&mut request, &self.redactor).await?;
             }
-            let response = self.http.execute(request).await.map_err(|e| self.broken(e))?;
+            let response = match &self.relay {
+                Some(relay) => self.hand_to(relay, request).await?,
+                None => self.http.execute(request).await.map_err(|e| self.broken(e))?,
+            };
             let location = response.headers().get(header::LOCATION);
             let target = location.and_then(|to| url.join(to.to_str().ok()?).ok());
             let Some(target) = target.filter(|_| response.status().is_redirection()) else {
@@ -153,8 +162,27 @@ impl Transport {
         Err(Error::NotPrometheus { server: self.server(), answer })
     }
 
+    async fn hand_to(&self, relay: &Relay, request: Request) -> Result<Response, Error> {
+        let url = request.url();
+        let mut relayed =
+            http::Request::get(format!("{}?{}", url.path(), url.query().unwrap_or("")))
+                .body(Vec::new())
+                .map_err(|cause| Error::TooHeavy(cause.to_string()))?;
+        *relayed.headers_mut() = request.headers().clone();
+        let answer = relay(relayed, self.limits.reply_bytes);
+        match tokio::time::timeout(self.limits.timeout, answer).await {
+            Ok(Ok(response)) => Ok(response.into()),
+            Ok(Err(cause)) => Err(Error::Unreachable {
+                server: self.server(),
+                cause: self.redactor.quote(&cause),
+            }),
+            Err(_) => Err(self.timed_out()),
+        }
+    }
+
     fn request(&self, mut url: Url, form: &str) -> Request {
-        let by_get = form.len() <= LONGEST_GET;
+        // Kubernetes counts a POST through its proxy as a write.
+        let by_get = form.len() <= LONGEST_GET || self.relay.is_some();
         let pairs = self.parameters.iter().map(String::as_str).chain(by_get.then_some(form));
         let query = pairs.collect::<Vec<_>>().join("&");
         url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
@@ -187,10 +215,15 @@ impl Transport {
         } else if let Some(fault) = tls::fault(&error) {
             Error::Tls { server, cause: self.redactor.quote(&fault.to_string()) }
         } else if error.is_timeout() && !error.is_connect() {
-            Error::Timeout { server, cause: format!("no answer within {:?}", self.limits.timeout) }
+            self.timed_out()
         } else {
             Error::Unreachable { server, cause: self.redactor.quote(&root_cause(&error)) }
         }
+    }
+
+    fn timed_out(&self) -> Error {
+        let cause = format!("no answer within {:?}", self.limits.timeout);
+        Error::Timeout { server: self.server(), cause }
     }
 
     fn server(&self) -> String {
