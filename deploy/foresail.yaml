@@ -39,10 +39,18 @@ rules:
       - statefulsets/scale
       - replicasets/scale
     verbs: [get, patch]
+  # To hear when a scale has changed.
+  - apiGroups: ["apps"]
+    resources: ["deployments","statefulsets","replicasets"]
+    verbs: [list, watch]
   - apiGroups: ["argoproj.io"]
     resources:
       - rollouts/scale
     verbs: [get, patch]
+  # To hear when a scale has changed.
+  - apiGroups: ["argoproj.io"]
+    resources: ["rollouts"]
+    verbs: [list, watch]
   - apiGroups: ["", metrics.k8s.io]
     resources: [pods]
     verbs: [list]
@@ -138,7 +146,7 @@ spec:
         - name: operator
           image: foresail:0.1.0
           imagePullPolicy: IfNotPresent
-          resources: {"requests":{"cpu":"100m","memory":"256Mi"}}
+          resources: {"requests":{"cpu":"100m","memory":"128Mi"}}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -147,6 +155,10 @@ spec:
             - operator
             - --listen=0.0.0.0:8080
             - --lease=foresail
+            - --full-leagues=2
+            - --max-queries=750
+            - --max-reads=200
+            - --max-writes=50
           env: []
           ports:
             - {name: metrics, containerPort: 8080}

@@ -21,10 +21,14 @@ namespaced: false
 selector: ""
 # The most pods to add, over all scalers, to what their HPAs alone would run.
 maxAddedPods: null
+# How many scalers may have the costly models, at about 13 MiB each. The rest have light ones.
+fullLeagues: 2
+# Queries to Prometheus, and reads and writes of the API server. These are enough for 5,000 scalers.
+maxPerSecond: {queries: 750, reads: 200, writes: 50}
 # Give every HPA its own minimum and target back when the release is uninstalled.
 restoreOnUninstall: true
 
-# The scale subresources that the operator may read and write, by API group.
+# The workloads that the operator may watch and scale, by API group.
 workloads:
   apps: [deployments, statefulsets, replicasets]
   argoproj.io: [rollouts]
@@ -48,9 +52,9 @@ scan:
   resources:
     requests: {cpu: "1", memory: 256Mi}
 
-# For about ten scalers: see docs/operations.md. There is no limit, since memory grows with each one.
+# For about 200 scalers: see docs/operations.md. There is no limit, since memory grows with each one.
 resources:
-  requests: {cpu: 100m, memory: 256Mi}
+  requests: {cpu: 100m, memory: 128Mi}
 
 # For Prometheus' credentials: see `foresail operator --help`.
 extraArgs: []

@@ -19,6 +19,7 @@ spec:
         - {name: Floor, type: integer, jsonPath: .status.desired}
         - {name: Pods, type: integer, jsonPath: .status.replicas}
         - {name: Reason, type: string, jsonPath: .status.reason}
+        - {name: Models, type: string, jsonPath: .status.models, priority: 1}
         - {name: Source, type: string, jsonPath: .status.source, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
@@ -172,6 +173,7 @@ spec:
                 desired: {type: integer, description: "The floor, the count or the metric; in Observe mode, what the floor would be."}
                 reason: {type: string}
                 leader: {type: string, description: The model with the most say.}
+                models: {type: string, description: "light, or full with a seat in the operator's pool."}
                 source: {type: string, description: Where the demand is read.}
                 demand: {type: number, description: "Requests a second, or cores."}
                 forecast: {type: number, description: The median demand expected one start-up time from now.}

@@ -30,6 +30,10 @@ spec:
             - operator
             - --listen=0.0.0.0:8080
             - --lease={{ .Release.Name }}
+            - --full-leagues={{ int .Values.fullLeagues }}
+            - --max-queries={{ int .Values.maxPerSecond.queries }}
+            - --max-reads={{ int .Values.maxPerSecond.reads }}
+            - --max-writes={{ int .Values.maxPerSecond.writes }}
             {{- if .Values.namespaced }}
             - --namespace={{ .Release.Namespace }}
             {{- end }}

@@ -19,6 +19,10 @@
     - {{ . }}/scale
   {{- end }}
   verbs: [get, patch]
+# To hear when a scale has changed.
+- apiGroups: [{{ quote $group }}]
+  resources: {{ toJson $plurals }}
+  verbs: [list, watch]
 {{- end }}
 - apiGroups: ["", metrics.k8s.io]
   resources: [pods]

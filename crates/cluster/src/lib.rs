@@ -11,6 +11,7 @@ mod lease;
 mod meta;
 mod monitoring;
 mod pause;
+mod pod_selector;
 mod pods;
 mod quantity;
 mod scaler;
@@ -24,11 +25,12 @@ pub use lease::{Election, LEASE_LABEL, RENEW_DEADLINE, RETRY_PERIOD};
 pub use meta::{Key, Meta, Selector, is_name};
 pub use monitoring::ServiceAddress;
 pub use pause::{PAUSE_MAP, PauseScope, Pauses};
-pub use pods::{Container, Pod, Usage};
+pub use pod_selector::PodSelector;
+pub use pods::{Container, Labelled, Pod, Usage};
 pub use quantity::{bytes, cores};
 pub use scaler::{
     API_VERSION, DemandSpec, EventSpec, Mode, Risk, Scaler, ScalerSpec, Seconds, TargetRef,
 };
 pub use status::{Condition, Startup, Status};
 pub use watch::{Filter, Store};
-pub use workload::{Scale, ScaleAddress};
+pub use workload::{Scale, ScaleAddress, WorkloadKind};

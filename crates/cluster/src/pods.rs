@@ -1,4 +1,4 @@
-//! A workload's pods and their CPU. They are listed by label when needed and never cached, so that
+//! A workload's pods and their CPU. They are listed by label and never watched, so that
 //! memory follows the targets and not the cluster.
 
 use std::collections::BTreeMap;
@@ -50,7 +50,16 @@ impl Pod {
         // A longer time is that of a pod that lost its readiness and got it back.
         Some((ready, ready - self.created)).filter(|(_, took)| (0..=MAX_STARTUP).contains(took))
     }
+}
 
+/// A pod, with what tells whose it is.
+#[derive(Clone, Debug)]
+pub struct Labelled {
+    pub labels: BTreeMap<String, String>,
+    pub pod: Pod,
+}
+
+impl Labelled {
     /// Those that are neither finished nor being deleted.
     pub async fn list(
         cluster: &Cluster,
@@ -60,7 +69,11 @@ impl Pod {
         // Any version will do, which lets the API server answer from its cache.
         let pods =
             list::<RawPod>(cluster, Kind::POD, namespace, selector, "&resourceVersion=0").await?;
-        Ok(pods.into_iter().filter_map(RawPod::into_live).collect())
+        let live = |mut raw: RawPod| {
+            let labels = raw.metadata.labels.take().unwrap_or_default();
+            Some(Self { labels, pod: raw.into_live()? })
+        };
+        Ok(pods.into_iter().filter_map(live).collect())
     }
 }
 
@@ -110,6 +123,7 @@ struct RawPod {
 #[serde(rename_all = "camelCase", default)]
 struct RawMeta {
     name: String,
+    labels: Option<BTreeMap<String, String>>,
     creation_timestamp: Option<Time>,
     deletion_timestamp: Option<Time>,
 }

@@ -15,6 +15,9 @@ pub struct Status {
     pub reason: String,
     /// The model with the most say.
     pub leader: String,
+    /// `light`, or `full` with a seat in the pool: the default policy's models, as `--models` names them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<String>,
     /// The query, or the container whose CPU is the demand.
     pub source: String,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,9 +1,19 @@
 //! Anything with a scale subresource.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures::StreamExt;
+use kube::api::{DynamicObject, PartialObjectMeta};
+use kube::runtime::watcher::{self, Event};
 use serde_json::{Value, json};
 
 use crate::api::{api_root, escape};
-use crate::{Cluster, Error, TargetRef, is_name};
+use crate::watch::{RETRY, api_of, key_of};
+use crate::{Cluster, Error, Key, TargetRef, is_name};
+
+/// The right to watch may be given later.
+const FORBIDDEN_RETRY: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scale {
@@ -18,15 +28,18 @@ pub struct Scale {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScaleAddress(String);
 
-impl ScaleAddress {
-    pub async fn discover(
-        cluster: &Cluster,
-        namespace: &str,
-        target: &TargetRef,
-    ) -> Result<Self, Error> {
-        let TargetRef { api_version, kind, name } = target;
-        if !(api_version.splitn(2, '/').all(is_name) && is_name(name)) {
-            return Err(Error::Refused("targetRef needs a valid apiVersion and name".into()));
+/// A kind of object that has a scale subresource.
+#[derive(Clone, Debug)]
+pub struct WorkloadKind {
+    api_version: String,
+    plural: String,
+}
+
+impl WorkloadKind {
+    pub async fn discover(cluster: &Cluster, target: &TargetRef) -> Result<Self, Error> {
+        let TargetRef { api_version, kind, .. } = target;
+        if !api_version.splitn(2, '/').all(is_name) {
+            return Err(Error::Refused("targetRef needs a valid apiVersion".into()));
         }
         let root = api_root(api_version);
         let served = cluster.find(&root).await?.unwrap_or_default();
@@ -38,7 +51,70 @@ impl ScaleAddress {
         let plural = plural.ok_or_else(|| {
             Error::NotFound(format!("{api_version} has no kind {kind} with a scale subresource"))
         })?;
-        Ok(Self(format!("{root}/namespaces/{}/{plural}/{name}/scale", escape(namespace))))
+        Ok(Self { api_version: api_version.clone(), plural: plural.to_owned() })
+    }
+
+    pub fn address(&self, namespace: &str, name: &str) -> Result<ScaleAddress, Error> {
+        if !is_name(name) {
+            return Err(Error::Refused("targetRef needs a valid name".into()));
+        }
+        let (root, plural) = (api_root(&self.api_version), &self.plural);
+        Ok(ScaleAddress(format!("{root}/namespaces/{}/{plural}/{name}/scale", escape(namespace))))
+    }
+
+    /// Tells `heard` of each new version of each workload, and keeps nothing. Only metadata is
+    /// asked for. `following` says whether it is working. Never returns.
+    pub async fn follow(
+        &self,
+        cluster: &Cluster,
+        namespace: Option<&str>,
+        following: &AtomicBool,
+        heard: impl Fn(Key, &str),
+    ) {
+        let api = api_of::<PartialObjectMeta<DynamicObject>>(
+            cluster,
+            &self.api_version,
+            &self.plural,
+            namespace,
+        );
+        let mut events = watcher::watcher(api.clone(), watcher::Config::default()).boxed();
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(Event::Init) => {}
+                Ok(Event::InitDone) => following.store(true, Ordering::Release),
+                Ok(Event::InitApply(object) | Event::Apply(object) | Event::Delete(object)) => {
+                    let version = object.metadata.resource_version.as_deref().unwrap_or_default();
+                    heard(key_of(&object.metadata), version);
+                }
+                Err(
+                    watcher::Error::InitialListFailed(kube::Error::Api(status))
+                    | watcher::Error::WatchStartFailed(kube::Error::Api(status))
+                    | watcher::Error::WatchError(status),
+                ) if status.code == 403 => {
+                    tracing::warn!(
+                        "{} may not be watched, so each scale is read in every tick",
+                        self.plural
+                    );
+                    following.store(false, Ordering::Release);
+                    tokio::time::sleep(FORBIDDEN_RETRY).await;
+                    events = watcher::watcher(api.clone(), watcher::Config::default()).boxed();
+                }
+                Err(cause) => {
+                    tracing::warn!("watching {}: {cause}", self.plural);
+                    tokio::time::sleep(RETRY).await;
+                }
+            }
+        }
+    }
+}
+
+impl ScaleAddress {
+    pub async fn discover(
+        cluster: &Cluster,
+        namespace: &str,
+        target: &TargetRef,
+    ) -> Result<Self, Error> {
+        WorkloadKind::discover(cluster, target).await?.address(namespace, &target.name)
     }
 
     /// The workload itself.

@@ -55,6 +55,7 @@ fn the_api_server_would_drop_no_field_of_the_status() {
         hpa_alone: count,
         baseline: count,
         metric: count,
+        models: Some(text()),
         ..Status::default()
     };
     assert_same_fields(&json!(status), &schema("status"));

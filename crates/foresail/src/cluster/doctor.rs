@@ -14,12 +14,13 @@ use crate::failure::Failure;
 use crate::output::{self, paragraph};
 
 /// What an operator does wherever it works, as a kind, a subresource and verbs.
-const NEEDS: [(Kind, &str, &[&str]); 9] = [
+const NEEDS: [(Kind, &str, &[&str]); 10] = [
     (Kind::SCALER, "", &["get", "list", "watch"]),
     (Kind::SCALER, "status", &["patch"]),
     (Kind::RECORD, "", &["get", "create", "patch"]),
     (Kind::HPA, "", &["list", "watch", "patch"]),
     (Kind { api_version: "apps/v1", plural: "deployments" }, "scale", &["get", "patch"]),
+    (Kind { api_version: "apps/v1", plural: "deployments" }, "", &["list", "watch"]),
     (Kind::POD, "", &["list"]),
     (Kind::POD_METRICS, "", &["list"]),
     (Kind::EVENT, "", &["create"]),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use foresail_cluster::{Cluster, Key, Selector};
-use foresail_operator::Options;
+use foresail_operator::{Options, Rates};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -13,7 +13,7 @@ use tracing_subscriber::prelude::*;
 use super::{ServerArgs, name};
 use crate::failure::Failure;
 
-/// The threads only wait for the network. Decisions and training have their own.
+/// They wait for the network and run light engines. Starts, costly models and training have their own.
 const NETWORK_THREADS: usize = 2;
 
 #[derive(Args, Debug)]
@@ -34,6 +34,22 @@ pub struct OperatorArgs {
     #[arg(long, value_name = "N")]
     max_added_pods: Option<u32>,
 
+    /// How many scalers may have the costly models, at about 13 MiB each; the rest have light ones
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    full_leagues: u16,
+
+    /// The most queries to Prometheus a second; a scaler makes one or two in each 15 s
+    #[arg(long, value_name = "N", default_value_t = 750, value_parser = rate())]
+    max_queries: u32,
+
+    /// The most reads of the API server a second
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = rate())]
+    max_reads: u32,
+
+    /// The most writes to the API server a second; floors and counts go first
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = rate())]
+    max_writes: u32,
+
     /// Threads that all scalers share for training costly models
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
     training_threads: u8,
@@ -52,6 +68,10 @@ pub struct OperatorArgs {
 
     #[command(flatten)]
     server: ServerArgs,
+}
+
+fn rate() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..=100_000)
 }
 
 pub fn run(args: &OperatorArgs) -> Result<(), Failure> {
@@ -82,6 +102,12 @@ pub fn run(args: &OperatorArgs) -> Result<(), Failure> {
             selector: args.selector.clone().unwrap_or_default(),
             prometheus,
             max_added_pods: args.max_added_pods,
+            full_leagues: args.full_leagues.into(),
+            rates: Rates {
+                queries: args.max_queries,
+                reads: args.max_reads,
+                writes: args.max_writes,
+            },
             training_threads: args.training_threads.into(),
             listen: args.listen,
             record: args.record.clone(),

@@ -51,6 +51,7 @@ pub fn run(args: &StatusArgs) -> Result<(), Failure> {
         right("HPA alone"),
         right("demand"),
         right("forecast"),
+        left("models"),
         left("reason"),
     ];
     let mut text = table(&columns, &scalers.iter().map(row).collect::<Vec<_>>());
@@ -90,6 +91,7 @@ fn row(scaler: &Scaler) -> Vec<String> {
             status.hpa_alone.map_or("-".to_owned(), |count| count.to_string()),
             rate(status.demand),
             rate(status.forecast),
+            status.models.clone().unwrap_or("-".to_owned()),
             status.reason.split([';', '\n']).next().unwrap_or_default().to_owned(),
         ]);
     }

@@ -34,8 +34,9 @@ impl History {
                 open: (0.0, 0.0),
             };
         } else if new > 0 {
+            self.minutes.drain(..(self.minutes.len() + new).saturating_sub(KEPT_MINUTES));
+            self.minutes.reserve_exact(KEPT_MINUTES - self.minutes.len());
             self.minutes.resize(self.minutes.len() + new, UNKNOWN);
-            self.minutes.drain(..self.minutes.len().saturating_sub(KEPT_MINUTES));
             (self.end, self.open) = (end, (0.0, 0.0));
         }
         self.open = (self.open.0 + cores, self.open.1 + 1.0);

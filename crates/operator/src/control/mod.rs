@@ -6,10 +6,12 @@ mod chores;
 mod claim;
 mod comparison;
 mod cpu;
+mod earnings;
 mod floor;
 mod history;
 mod learned;
 mod pilot;
+mod pool;
 mod record;
 mod replay;
 mod report;
@@ -30,6 +32,7 @@ use self::cpu::Cpu;
 pub use self::cpu::main_container;
 use self::floor::FloorKeeper;
 use self::pilot::Pilot;
+pub use self::pool::Pool;
 pub use self::record::{Entry, Record};
 pub use self::replay::{Difference, Logged, Replay};
 pub use self::report::Notice;
@@ -47,6 +50,16 @@ pub enum Write {
     Replicas { version: String, from: u32, to: u32 },
 }
 
+impl Write {
+    /// Before and after.
+    pub fn counts(&self) -> (u32, u32) {
+        match self {
+            Self::Floor(write) => (write.min_before, write.min_replicas),
+            Self::Replicas { from, to, .. } => (*from, *to),
+        }
+    }
+}
+
 #[derive(Default)]
 #[must_use]
 pub struct Plan {
@@ -57,6 +70,8 @@ pub struct Plan {
     pub notices: Vec<Notice>,
     /// Their results go to [`Control::trained`].
     pub jobs: Vec<TrainJob>,
+    /// The engine made a new decision.
+    pub decided: bool,
 }
 
 pub struct Control {
@@ -91,7 +106,7 @@ impl Control {
     /// last leader left.
     pub fn new(operator: &str, status: Option<Status>, record: Record) -> Self {
         Self {
-            pilot: Pilot::new(record.checkpoint.clone()),
+            pilot: Pilot::new(record.checkpoint.clone(), record.earnings.clone()),
             floor: FloorKeeper::new(operator),
             reporter: Reporter::new(status.unwrap_or_default()),
             on_paper: OnPaper::default(),
@@ -143,13 +158,14 @@ impl Control {
 
     pub fn written(&mut self, write: &Write) -> Option<Notice> {
         self.refusal = None;
-        let (what, from, to) = match write {
+        let what = match write {
             Write::Floor(write) => {
                 self.floor.written(write);
-                ("minReplicas", write.min_before, write.min_replicas)
+                "minReplicas"
             }
-            Write::Replicas { from, to, .. } => ("replicas", *from, *to),
+            Write::Replicas { .. } => "replicas",
         };
+        let (from, to) = write.counts();
         (from != to).then(|| Notice {
             warning: false,
             reason: if to > from { "Raised" } else { "Lowered" }.to_owned(),
@@ -169,6 +185,31 @@ impl Control {
         self.pilot.trained(id, weights);
     }
 
+    /// The pods that a seat in the [`Pool`] would save, or does.
+    pub fn worth(&self, now: Time) -> f64 {
+        self.pilot.worth(now)
+    }
+
+    /// With a seat the default policy has the full league, and without one the light. A change
+    /// takes as long as an engine's start.
+    pub fn seat(&mut self, seated: bool, now: Time) {
+        self.pilot.seat(seated, now);
+    }
+
+    pub fn is_seated(&self) -> bool {
+        self.pilot.seated
+    }
+
+    /// Whether it has an engine. The tick that starts one is slow.
+    pub fn is_running(&self) -> bool {
+        self.pilot.pod_capacity().is_some()
+    }
+
+    /// Whether new settings would make a tick slow.
+    pub fn has_costly_models(&self) -> bool {
+        self.is_running() && self.pilot.models() != Some("light")
+    }
+
     /// As of the last tick, whether or not it has been published.
     pub fn status(&self) -> &Status {
         &self.reporter.status
@@ -180,7 +221,11 @@ impl Control {
 
     /// What a successor needs.
     pub fn record(&self) -> Record {
-        Record { checkpoint: self.pilot.checkpoint(), ..self.record.clone() }
+        Record {
+            checkpoint: self.pilot.checkpoint(),
+            earnings: self.pilot.earnings.clone(),
+            ..self.record.clone()
+        }
     }
 
     fn assess<'a>(&mut self, seen: &'a Seen, plan: &mut Plan) -> Result<Situation<'a>, Verdict> {
@@ -233,8 +278,8 @@ impl Control {
         if let (Intake::Cpu, Some(cpu)) = (&seen.intake, &cpu) {
             self.pilot.keep_history(&mut self.record.history, &cpu.container, &observation);
         }
-        let decision =
-            self.pilot.step(spec, &facts, &settings, observation, in_force, &mut plan.jobs);
+        let decision = self.pilot.step(spec, &facts, &settings, observation, in_force, plan);
+        self.reporter.status.models = self.pilot.models().map(str::to_owned);
         self.reporter.describe(demand, decision.as_ref(), self.pilot.hpa_alone());
         Ok(Situation { spec, workload, hpa, settings, cpu, demand, decision })
     }

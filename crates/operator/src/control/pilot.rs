@@ -1,13 +1,14 @@
 //! Starts the engine once it has something to go on, and tells it what happens.
 
 use foresail_cluster::ScalerSpec;
-use foresail_forecast::{JobId, TrainJob, Weights};
-use foresail_scale::{Checkpoint, Decision, Demand, Engine, Input, Observation, Settings};
+use foresail_forecast::{JobId, Roster, Weights};
+use foresail_scale::{Checkpoint, Decision, Demand, Engine, Input, Observation, Policy, Settings};
 use foresail_series::{MINUTE, Series, Time};
 
-use super::Logged;
+use super::earnings::Earnings;
 use super::history::History;
 use super::settings::Facts;
+use super::{Logged, Plan};
 
 /// How long capacity is held for an engine that has nothing to go on: as long as it would itself.
 const PATIENCE: i64 = 15 * MINUTE;
@@ -19,6 +20,8 @@ pub(super) struct Pilot {
     saved: Option<Checkpoint>,
     /// Since when there has been no engine, or no sample for it.
     waiting_since: Option<Time>,
+    pub seated: bool,
+    pub earnings: Earnings,
     pub log: Option<Vec<Logged>>,
 }
 
@@ -26,16 +29,19 @@ struct Running {
     engine: Engine,
     settings: Settings,
     decision: Option<Decision>,
+    stepped: Time,
 }
 
 impl Pilot {
-    pub fn new(saved: Option<Checkpoint>) -> Self {
+    pub fn new(saved: Option<Checkpoint>, earnings: Earnings) -> Self {
         Self {
             running: None,
             past: None,
             past_from_prometheus: false,
             saved,
             waiting_since: None,
+            seated: false,
+            earnings,
             log: None,
         }
     }
@@ -55,6 +61,28 @@ impl Pilot {
 
     pub fn hpa_alone(&self) -> Option<u32> {
         self.running.as_ref()?.engine.original_replicas()
+    }
+
+    /// The default policy's models, by their name in `--models`.
+    pub fn models(&self) -> Option<&'static str> {
+        let is_default = self.running.as_ref()?.settings.policy == Policy::Foresail;
+        is_default.then_some(if self.seated { "full" } else { "light" })
+    }
+
+    /// Nothing to a policy with models of its own, or to an engine that has long been idle.
+    pub fn worth(&self, now: Time) -> f64 {
+        let in_use = self.running.as_ref().is_some_and(|running| now - running.stepped < PATIENCE);
+        if in_use && self.models().is_some() { self.earnings.worth(now) } else { 0.0 }
+    }
+
+    pub fn seat(&mut self, seated: bool, now: Time) {
+        self.seated = seated;
+        self.earnings.begin_trial(now);
+        if let Some(running) = &mut self.running {
+            let settings = with_models(&running.settings, seated);
+            let _ = running.engine.step(Input::Configured(Box::new(settings)));
+            note(&mut self.log, || Logged::Seated(seated));
+        }
     }
 
     pub fn has_waited_long(&self, now: Time) -> bool {
@@ -82,7 +110,7 @@ impl Pilot {
         settings: &Settings,
         seen: Observation,
         in_force: Option<u32>,
-        jobs: &mut Vec<TrainJob>,
+        plan: &mut Plan,
     ) -> Option<Decision> {
         if seen.demand.rate().and(facts.pod_capacity).is_some() {
             self.waiting_since = None;
@@ -95,16 +123,25 @@ impl Pilot {
         let running = self.running.as_mut()?;
         if running.settings != *settings {
             running.settings = settings.clone();
-            let _ = running.engine.step(Input::Configured(Box::new(settings.clone())));
+            let _ = running
+                .engine
+                .step(Input::Configured(Box::new(with_models(settings, self.seated))));
             note(&mut self.log, || Logged::Configured {
                 spec: Box::new(spec.clone()),
                 facts: facts.clone(),
             });
         }
         let mut output = running.engine.step(Input::Observed(seen));
-        jobs.append(&mut output.jobs);
+        plan.jobs.append(&mut output.jobs);
+        (plan.decided, running.stepped) = (output.decision.is_some(), seen.now);
         if let Some(decision) = output.decision {
             running.decision = Some(decision);
+            if let Some(forecast) = decision.forecast {
+                self.earnings.note(forecast, settings.capacity.pod_rate());
+            }
+            if self.seated {
+                self.earnings.judge(seen.now, || running.engine.standings());
+            }
             let (replicas, reason) = (decision.replicas, || decision.explain().to_string());
             note(&mut self.log, || Logged::Observed { seen, replicas, reason: reason() });
         }
@@ -131,11 +168,18 @@ impl Pilot {
             (saved, Some(asked)) => Some(Checkpoint { asked, ..saved.unwrap_or_default() }),
             (saved, None) => saved,
         };
-        note(&mut self.log, || Logged::started(spec, facts, &past, saved.clone()));
-        let engine = Engine::start(settings.clone(), &past, saved).ok();
-        self.running = engine
-            .map(|engine| Box::new(Running { engine, settings: settings.clone(), decision: None }));
+        note(&mut self.log, || Logged::started(spec, facts, &past, saved.clone(), self.seated));
+        let engine = Engine::start(with_models(settings, self.seated), &past, saved).ok();
+        self.running = engine.map(|engine| {
+            Box::new(Running { engine, settings: settings.clone(), decision: None, stepped: now })
+        });
     }
+}
+
+/// The other policies keep the models that they were published with.
+pub(super) fn with_models(settings: &Settings, seated: bool) -> Settings {
+    let light = settings.policy == Policy::Foresail && !seated;
+    Settings { roster: light.then_some(Roster::Light), ..settings.clone() }
 }
 
 fn note(log: &mut Option<Vec<Logged>>, entry: impl FnOnce() -> Logged) {

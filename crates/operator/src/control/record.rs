@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Comparison;
+use super::earnings::Earnings;
 use super::history::History;
 use super::learned::{RequestCost, Startups};
 
@@ -25,6 +26,7 @@ pub struct Record {
     pub(super) checkpoint: Option<Checkpoint>,
     pub(super) startups: Startups,
     pub(super) cost: RequestCost,
+    pub(super) earnings: Earnings,
     pub(super) history: History,
 }
 
@@ -69,8 +71,10 @@ impl Record {
     pub(super) fn note(&mut self, now: Time, status: &Status) {
         let is_news = |last: &Entry| last.desired != status.desired || now - last.time >= QUIET;
         if self.journal.last().is_none_or(is_news) {
+            self.journal.drain(..self.journal.len().saturating_sub(KEPT_ENTRIES - 1));
+            // Doubling would leave up to half of it unused.
+            self.journal.reserve_exact(KEPT_ENTRIES - self.journal.len());
             self.journal.push(Entry::of(now, status));
-            self.journal.drain(..self.journal.len().saturating_sub(KEPT_ENTRIES));
         }
     }
 }

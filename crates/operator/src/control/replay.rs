@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use foresail_cluster::ScalerSpec;
 use foresail_forecast::{JobId, TrainJob};
-use foresail_scale::{Checkpoint, Engine, Input, Observation};
+use foresail_scale::{Checkpoint, Engine, Input, Observation, Settings};
 use foresail_series::{Series, Time, Unit};
 use serde::{Deserialize, Serialize};
 
+use super::pilot::with_models;
 use super::settings::Facts;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,7 @@ pub enum Logged {
         spec: Box<ScalerSpec>,
         facts: Facts,
         saved: Option<Checkpoint>,
+        seated: bool,
         start: Time,
         step: i64,
         rates: Vec<Option<f64>>,
@@ -25,6 +27,8 @@ pub enum Logged {
         spec: Box<ScalerSpec>,
         facts: Facts,
     },
+    /// It has been given the full league, or the light one.
+    Seated(bool),
     /// With the engine's answer.
     Observed {
         seen: Observation,
@@ -41,12 +45,14 @@ impl Logged {
         facts: &Facts,
         past: &Series,
         saved: Option<Checkpoint>,
+        seated: bool,
     ) -> Self {
         let (spec, facts) = (Box::new(spec.clone()), facts.clone());
         Self::Started {
             spec,
             facts,
             saved,
+            seated,
             start: past.start(),
             step: past.step(),
             rates: past.rates().collect(),
@@ -63,7 +69,8 @@ pub struct Difference {
 
 #[derive(Default)]
 pub struct Replay {
-    engine: Option<Engine>,
+    /// With its settings, and whether it is seated.
+    engine: Option<(Engine, Settings, bool)>,
     jobs: BTreeMap<JobId, TrainJob>,
     pub decisions: usize,
     pub differences: Vec<Difference>,
@@ -72,24 +79,30 @@ pub struct Replay {
 impl Replay {
     pub fn feed(&mut self, entry: Logged) -> Result<(), String> {
         match (entry, &mut self.engine) {
-            (Logged::Started { spec, facts, saved, start, step, rates }, _) => {
+            (Logged::Started { spec, facts, saved, seated, start, step, rates }, _) => {
                 let rates = rates.into_iter().map(|rate| rate.unwrap_or(f64::NAN)).collect();
                 let past = Series::new(start, step, Unit::PerSecond, rates)
                     .map_err(|cause| cause.to_string())?;
-                let engine = Engine::start(facts.settings(&spec)?, &past, saved);
-                self.engine = Some(engine.map_err(|cause| cause.to_string())?);
+                let settings = facts.settings(&spec)?;
+                let engine = Engine::start(with_models(&settings, seated), &past, saved);
+                self.engine = Some((engine.map_err(|cause| cause.to_string())?, settings, seated));
                 self.jobs.clear();
             }
             (_, None) => return Err("the recording does not begin with the engine's start".into()),
-            (Logged::Configured { spec, facts }, Some(engine)) => {
-                let _ = engine.step(Input::Configured(Box::new(facts.settings(&spec)?)));
+            (Logged::Configured { spec, facts }, Some((engine, settings, seated))) => {
+                *settings = facts.settings(&spec)?;
+                let _ = engine.step(Input::Configured(Box::new(with_models(settings, *seated))));
             }
-            (Logged::Trained(id), Some(engine)) => {
+            (Logged::Seated(now), Some((engine, settings, seated))) => {
+                *seated = now;
+                let _ = engine.step(Input::Configured(Box::new(with_models(settings, now))));
+            }
+            (Logged::Trained(id), Some((engine, ..))) => {
                 if let Some(job) = self.jobs.remove(&id) {
                     let _ = engine.step(Input::Trained(id, job.run()));
                 }
             }
-            (Logged::Observed { seen, replicas, reason }, Some(engine)) => {
+            (Logged::Observed { seen, replicas, reason }, Some((engine, ..))) => {
                 let output = engine.step(Input::Observed(seen));
                 self.jobs.extend(output.jobs.into_iter().map(|job| (job.id, job)));
                 let decision = output.decision.ok_or("its time is not after the last one's")?;

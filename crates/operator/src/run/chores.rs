@@ -6,7 +6,8 @@ use std::time::Duration;
 use foresail_cluster::{Autoscaler, Error, Key, Kind, Scaler};
 use tracing::warn;
 
-use super::world::{World, now};
+use super::pacer::Lane;
+use super::world::{World, log, now};
 use crate::control::{Enrolment, Notice, enrolment, release_step};
 
 const PERIOD: Duration = Duration::from_secs(5);
@@ -38,9 +39,13 @@ async fn release(world: &World, hpa: &Autoscaler) -> Result<(), Error> {
         return Ok(());
     }
     // Capacity is not lowered on the word of a cache.
-    let scaler = world.cluster.find(&Kind::SCALER.at(&key)).await?.as_ref().map(Scaler::of);
+    let scaler = world
+        .read(Lane::News, world.cluster.find(&Kind::SCALER.at(&key)))
+        .await?
+        .as_ref()
+        .map(Scaler::of);
     let Some(write) = release_step(now(), hpa, scaler.as_ref()) else { return Ok(()) };
-    world.write(write.send(&world.cluster)).await?;
+    world.write(Lane::Urgent, write.send(&world.cluster)).await?;
     let notice = Notice {
         warning: false,
         reason: if write.mark.is_some() { "Restoring" } else { "Restored" }.to_owned(),
@@ -49,25 +54,29 @@ async fn release(world: &World, hpa: &Autoscaler) -> Result<(), Error> {
             write.min_before, write.min_replicas, mark.scaler
         ),
     };
-    world.announce(Kind::HPA, &hpa.meta, notice).await;
+    log(&hpa.meta, &notice);
+    world.writes.turn(Lane::News).await;
+    world.post(Kind::HPA, &hpa.meta, notice).await;
     Ok(())
 }
 
 async fn enrol(world: &World, hpa: &Autoscaler) -> Result<(), Error> {
     let (cluster, key) = (&world.cluster, hpa.meta.key());
     let namespace = world.namespaces.get(&Key::new("", &key.namespace));
-    let scalers = world.scalers.in_namespace(&key.namespace, |scaler| {
-        scaler.meta.name == key.name
-            || scaler.spec.iter().any(|spec| spec.target_ref.is_same(&hpa.target_ref))
-    });
+    let mut scalers = world.scalers_of(&key.namespace, &hpa.target_ref);
+    scalers.extend(world.scalers.get(&key));
     let path = Kind::SCALER.at(&key);
     match enrolment(hpa, namespace.as_deref(), &scalers, &world.options.selector) {
         None => Ok(()),
         Some(Enrolment::Create(scaler)) => world
-            .write(cluster.create(&Kind::SCALER.all_in(Some(&key.namespace)), &scaler))
+            .write(Lane::News, cluster.create(&Kind::SCALER.all_in(Some(&key.namespace)), &scaler))
             .await
             .map(drop),
-        Some(Enrolment::Patch(patch)) => world.write(cluster.patch(&path, &patch)).await.map(drop),
-        Some(Enrolment::Delete(scaler)) => world.write(cluster.delete(&path, &scaler)).await,
+        Some(Enrolment::Patch(patch)) => {
+            world.write(Lane::News, cluster.patch(&path, &patch)).await.map(drop)
+        }
+        Some(Enrolment::Delete(scaler)) => {
+            world.write(Lane::News, cluster.delete(&path, &scaler)).await
+        }
     }
 }

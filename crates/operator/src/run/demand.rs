@@ -10,10 +10,12 @@ use foresail_service::TICK;
 use foresail_source::prometheus::{
     Client, Error, Feed, HistoryRequest, Preset, Query, Reading, Workload, read_history,
 };
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tracing::warn;
 
+use super::pacer::Lane;
 use super::world::World;
 use crate::control::Intake;
 
@@ -21,8 +23,11 @@ use crate::control::Intake;
 const REQUEST_METRICS: [Preset; 2] = [Preset::Istio, Preset::Linkerd];
 const SAMPLE_TIMEOUT: Duration = Duration::from_secs(5);
 const HISTORY_TIMEOUT: Duration = Duration::from_secs(120);
-/// A tick waits this long for the history, and then goes on without.
+/// Two probes, the scrape interval and four chunks.
+const SEARCH_QUERIES: usize = 7;
+/// The tick that asks for the history waits this long for it, and then goes on without.
 const SHORT_WAIT: Duration = Duration::from_secs(2);
+const NO_TURN: &str = "the query had no turn: Prometheus is slow, or --max-queries is too low";
 const RETRY: i64 = 30;
 /// A rate that has fallen to this share is believed only if its scrape targets are up.
 const SUSPECT_FALL: f64 = 0.95;
@@ -107,12 +112,31 @@ async fn sample(client: &Client, query: &str, now: Time) -> Result<(Reading, Vec
     Ok((reading, samples.doubts))
 }
 
+/// [`sample`], when its turn has come.
+async fn paced_sample(
+    world: &World,
+    client: &Client,
+    query: &str,
+    now: Time,
+) -> Result<(Reading, Vec<String>), String> {
+    let turn = async {
+        world.queries.turn(Lane::Urgent).await;
+        world.open_queries.acquire().await
+    };
+    match timeout(SAMPLE_TIMEOUT, turn).await {
+        Ok(_open) => sample(client, query, now).await,
+        Err(_) => Err(NO_TURN.to_owned()),
+    }
+}
+
 /// One scaler's line to its demand.
 #[derive(Default)]
 pub(super) struct Tap {
     /// What the search is, or was, for.
     wanted: Option<DemandSpec>,
-    search: JoinSet<Result<Found, String>>,
+    search: JoinSet<(Result<Found, String>, Option<OwnedSemaphorePermit>)>,
+    /// The place among the histories in hand, until the engine has started from this one.
+    place: Option<OwnedSemaphorePermit>,
     retry_at: Time,
     state: State,
     /// The highest rate since the scrape targets were last seen to be up.
@@ -141,25 +165,28 @@ impl Tap {
         if self.wanted.as_ref() != Some(&spec.demand) {
             *self = Self { wanted: Some(spec.demand.clone()), ..Self::default() };
         }
+        let mut wait = Duration::ZERO;
         if matches!(self.state, State::Reading | State::Failed(_))
             && self.search.is_empty()
             && now >= self.retry_at
         {
             let (world, namespace, spec) = (world.clone(), namespace.to_owned(), spec.clone());
             self.search.spawn(async move {
+                let prometheus = world.options.prometheus.as_ref();
+                let place = world.histories.clone().acquire_owned().await.ok();
                 let _turn = world.history_reads.acquire().await;
-                find_demand(
-                    world.options.prometheus.as_ref(),
-                    super::world::now(),
-                    &namespace,
-                    &spec,
-                    container,
-                )
-                .await
+                for _ in (0..SEARCH_QUERIES).filter(|_| prometheus.is_some()) {
+                    world.queries.turn(Lane::Routine).await;
+                }
+                let now = super::world::now();
+                (Box::pin(find_demand(prometheus, now, &namespace, &spec, container)).await, place)
             });
+            wait = SHORT_WAIT;
         }
-        let ended = timeout(SHORT_WAIT, self.search.join_next()).await.ok()??;
-        match ended.unwrap_or_else(|cause| Err(cause.to_string())) {
+        let ended = timeout(wait, self.search.join_next()).await.ok()??;
+        let (found, place) = ended.unwrap_or_else(|cause| (Err(cause.to_string()), None));
+        self.place = place;
+        match found {
             Ok(Found { query, past, warnings }) => {
                 warnings
                     .iter()
@@ -174,6 +201,16 @@ impl Tap {
         }
     }
 
+    /// The tick that was given the past is over.
+    pub fn started(&mut self) {
+        self.place = None;
+    }
+
+    /// Gives up a search that is of no use for now, so that its place goes to another.
+    pub fn stand_back(&mut self) {
+        self.search = JoinSet::new();
+    }
+
     pub async fn read(&mut self, world: &World, now: Time) -> Intake {
         let (query, client) = match (&self.state, &world.options.prometheus) {
             (State::Requests(query), Some(prometheus)) => (query.clone(), &prometheus.client),
@@ -181,11 +218,13 @@ impl Tap {
             (State::Cpu, _) => return Intake::Cpu,
             _ => return Intake::Searching("reading the history".to_owned()),
         };
-        let (demand, trouble) = match sample(client, &query, now).await {
-            Ok((Reading::Whole(rate), _)) => match self.doubt(client, &query, now, rate).await {
-                None => (Demand::Exact(rate), None),
-                doubt => (Demand::Partial(rate), doubt),
-            },
+        let (demand, trouble) = match paced_sample(world, client, &query, now).await {
+            Ok((Reading::Whole(rate), _)) => {
+                match self.doubt(world, client, &query, now, rate).await {
+                    None => (Demand::Exact(rate), None),
+                    doubt => (Demand::Partial(rate), doubt),
+                }
+            }
             Ok((Reading::Partial(rate), doubts)) => {
                 (Demand::Partial(rate), Some(doubts.join("; ")))
             }
@@ -204,6 +243,7 @@ impl Tap {
     /// Why a rate that has fallen may be only a part of the true one.
     async fn doubt(
         &mut self,
+        world: &World,
         client: &Client,
         query: &str,
         now: Time,
@@ -215,7 +255,10 @@ impl Tap {
         }
         let coverage = Feed::new(query, TICK, now).coverage_query()?;
         // A recording rule has no targets, and a failure here says nothing against the rate.
-        let (reading, _) = sample(client, &coverage, now).await.ok()?;
+        let (reading, _) = match paced_sample(world, client, &coverage, now).await {
+            Err(cause) if cause == NO_TURN => return Some(cause),
+            answer => answer.ok()?,
+        };
         let few = reading.whole().filter(|share| *share < ENOUGH_TARGETS);
         if few.is_none() {
             self.high_water = rate;

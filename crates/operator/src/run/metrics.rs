@@ -14,7 +14,7 @@ const WRITE_RESULTS: [&str; 3] = ["done", "conflict", "failed"];
 
 type Figure = fn(&Status) -> Option<f64>;
 
-const GAUGES: [(&str, &str, Figure); 10] = [
+const GAUGES: [(&str, &str, Figure); 11] = [
     ("desired_replicas", "The floor, count or metric.", |s| Some(s.desired.into())),
     ("replicas", "The workload's replica count.", |s| Some(s.replicas.into())),
     ("pending_replicas", "Pods that are waiting for a node.", |s| Some(s.pending_replicas.into())),
@@ -30,12 +30,20 @@ const GAUGES: [(&str, &str, Figure); 10] = [
     ("data_available", "Whether the last sample was fresh and whole.", |s| {
         Some(u8::from(s.condition(Condition::DATA)?.holds()).into())
     }),
+    ("full_league", "Whether it has a seat in the pool of full leagues.", |s| {
+        Some(u8::from(s.models.as_ref()? == "full").into())
+    }),
     ("baseline_replicas", "The user's own minReplicas.", |s| s.baseline.map(f64::from)),
 ];
 
 #[derive(Default)]
 pub(super) struct Counters {
     writes: [AtomicU64; WRITE_RESULTS.len()],
+    pub capacity_writes: AtomicU64,
+    pub deferred_writes: AtomicU64,
+    pub reads: AtomicU64,
+    pub decisions: AtomicU64,
+    pub missed_ticks: AtomicU64,
 }
 
 impl Counters {
@@ -91,6 +99,23 @@ pub(super) fn render(world: &World) -> String {
         (format!("result=\"{result}\""), count.load(Ordering::Relaxed) as f64)
     });
     page.family("writes_total", "Writes to the API server, the Lease's aside.", writes);
+    let Counters { capacity_writes, deferred_writes, reads, decisions, missed_ticks, .. } =
+        &world.counters;
+    for (name, help, count) in [
+        ("capacity_writes_total", "Floors and counts that were written.", capacity_writes),
+        (
+            "deferred_writes_total",
+            "Floors and counts that --max-writes left to a later tick.",
+            deferred_writes,
+        ),
+        ("reads_total", "Reads of the API server, watches and the Lease's aside.", reads),
+        ("decisions_total", "Decisions of all engines.", decisions),
+        ("missed_ticks_total", "Ticks that a scaler was too late for.", missed_ticks),
+    ] {
+        page.family(name, help, of_operator(Some(count.load(Ordering::Relaxed) as f64)));
+    }
+    let seats = Some(world.pool.seats() as f64);
+    page.family("full_league_seats", "The size of the pool of full leagues.", of_operator(seats));
 
     let scalers = world.own_scalers();
     let live = world.live();

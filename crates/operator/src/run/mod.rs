@@ -1,11 +1,16 @@
 //! The operator as a process: watches, the Lease, and a task for each scaler while it leads.
 
+mod batch;
 mod chores;
 mod demand;
 mod metrics;
+mod pacer;
+mod paperwork;
 mod serve;
 mod supervisor;
+mod turns;
 mod worker;
+mod workloads;
 mod world;
 
 use std::net::SocketAddr;
@@ -37,10 +42,21 @@ pub struct Options {
     pub selector: Selector,
     pub prometheus: Option<Prometheus>,
     pub max_added_pods: Option<u32>,
+    /// How many scalers may have the full league at once.
+    pub full_leagues: usize,
     pub training_threads: usize,
+    pub rates: Rates,
     pub listen: SocketAddr,
     /// A folder for what `foresail replay` reads.
     pub record: Option<PathBuf>,
+}
+
+/// The most requests a second. Watches and the Lease are not counted.
+#[derive(Clone, Copy, Debug)]
+pub struct Rates {
+    pub queries: u32,
+    pub reads: u32,
+    pub writes: u32,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -72,6 +88,7 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<(), StartError> {
 
     let mut background = JoinSet::new();
     background.spawn(world.clone().watch());
+    background.spawn(world.clone().pace());
     background.spawn(serve::serve(listener, world.clone()));
     background.spawn(chores::repeat(world.clone()));
     background.spawn(contend(world.clone()));

@@ -1,6 +1,6 @@
 //! Keeps one task running for each of the leader's scalers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use foresail_cluster::{Key, Scaler, TargetRef};
 use tokio::task::JoinHandle;
 
+use super::turns::Turns;
 use super::worker;
 use super::world::{Live, World};
 
@@ -19,6 +20,9 @@ const RESTART_WAIT: Duration = Duration::from_secs(15);
 #[derive(Default)]
 pub(super) struct Supervisor {
     tasks: HashMap<Key, Task>,
+    turns: Turns,
+    /// When it last went through the scalers, and for which of them and which role.
+    looked: Option<(Instant, (u64, bool))>,
 }
 
 struct Task {
@@ -34,9 +38,16 @@ fn subject(scaler: &Scaler) -> (String, Option<TargetRef>) {
 
 impl Supervisor {
     pub fn reconcile(&mut self, world: &Arc<World>) {
+        let is_standby = world.is_standby();
+        let state = (world.scalers.membership(), is_standby);
+        let unchanged = |(at, then): (Instant, _)| then == state && at.elapsed() < RESTART_WAIT;
+        if !world.edited.swap(false, Ordering::AcqRel) && self.looked.is_some_and(unchanged) {
+            return;
+        }
+        self.looked = Some((Instant::now(), state));
         // Tasks outlast an API server that is away, and only cannot write meanwhile.
-        let scalers = if world.is_standby() { Vec::new() } else { world.own_scalers() };
-        let wanted: HashMap<Key, _> =
+        let scalers = if is_standby { Vec::new() } else { world.own_scalers() };
+        let wanted: BTreeMap<Key, _> =
             scalers.into_iter().map(|scaler| (scaler.meta.key(), scaler)).collect();
         self.tasks.retain(|key, task| {
             let died = task.handle.is_finished() && task.started.elapsed() > RESTART_WAIT;
@@ -46,6 +57,7 @@ impl Supervisor {
                 task.handle.abort();
                 world.live().remove(key);
                 world.budget.release(key);
+                world.pool.release(key);
             }
             keep
         });
@@ -54,11 +66,11 @@ impl Supervisor {
                 let live = Live::default();
                 let wake = live.wake.clone();
                 world.live().insert(key.clone(), live);
-                let subject = subject(&scaler);
+                let (subject, turn) = (subject(&scaler), self.turns.next(&key.namespace));
                 Task {
                     subject,
                     started: Instant::now(),
-                    handle: tokio::spawn(worker::work(world.clone(), scaler, wake)),
+                    handle: tokio::spawn(worker::work(world.clone(), scaler, wake, turn)),
                 }
             });
         }

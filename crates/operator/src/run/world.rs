@@ -1,7 +1,7 @@
 //! What all tasks share.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -16,12 +16,19 @@ use tracing::{info, warn};
 
 use super::Options;
 use super::metrics::Counters;
-use crate::control::{Budget, Comparison, Notice};
+use super::pacer::{Lane, Pacer};
+use super::workloads::Workloads;
+use crate::control::{Budget, Comparison, Notice, Pool};
 
 /// Reads of history that Prometheus gets from us at once.
 const HISTORY_READS: usize = 4;
-/// Ticks that are computed at once. An engine's start can take a second.
-const THINKERS: usize = 4;
+/// Histories that are being read, or wait for their scaler's next tick. Each takes 160 KiB.
+const HISTORIES_IN_HAND: usize = 128;
+/// Engines that start at once, if there are as many cores.
+const STARTERS: usize = 4;
+/// A server that has stalled gets no more requests than these, each of which holds a connection.
+const OPEN_QUERIES: usize = 256;
+const OPEN_READS: usize = 128;
 
 pub(super) struct World {
     pub cluster: Cluster,
@@ -32,11 +39,21 @@ pub(super) struct World {
     pub namespaces: Store<Meta>,
     pauses: Store<Pauses>,
     pub budget: Budget,
+    pub pool: Pool,
+    pub workloads: Workloads,
     pub counters: Counters,
+    pub queries: Pacer,
+    pub writes: Pacer,
+    reads: Pacer,
+    pub open_queries: Semaphore,
+    open_reads: Semaphore,
     pub history_reads: Semaphore,
-    pub thinkers: Semaphore,
+    pub histories: Arc<Semaphore>,
+    pub starters: Semaphore,
     pub trainers: Arc<Semaphore>,
     pub stopping: AtomicBool,
+    /// A scaler's spec or labels have changed since the supervisor last looked.
+    pub edited: AtomicBool,
     live: Mutex<BTreeMap<Key, Live>>,
     leading_until: Mutex<Option<Instant>>,
 }
@@ -55,22 +72,36 @@ pub(super) fn now() -> Time {
 
 impl World {
     pub fn new(cluster: Cluster, options: Options) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             cluster,
-            scalers: Store::default(),
-            hpas: Store::default(),
+            scalers: Store::indexed(|scaler| Some(&scaler.spec.as_ref().ok()?.target_ref.name)),
+            hpas: Store::indexed(|hpa| Some(&hpa.target_ref.name)),
             namespaces: Store::default(),
             pauses: Store::default(),
             budget: Budget::new(options.max_added_pods),
+            pool: Pool::new(options.full_leagues),
+            workloads: Workloads::default(),
             counters: Counters::default(),
+            queries: Pacer::new(options.rates.queries),
+            writes: Pacer::new(options.rates.writes),
+            reads: Pacer::new(options.rates.reads),
+            open_queries: Semaphore::new(OPEN_QUERIES),
+            open_reads: Semaphore::new(OPEN_READS),
             history_reads: Semaphore::new(HISTORY_READS),
-            thinkers: Semaphore::new(THINKERS),
+            histories: Arc::new(Semaphore::new(HISTORIES_IN_HAND)),
+            starters: Semaphore::new(STARTERS.min(cores)),
             trainers: Arc::new(Semaphore::new(options.training_threads)),
             stopping: AtomicBool::new(false),
+            edited: AtomicBool::new(false),
             live: Mutex::default(),
             leading_until: Mutex::default(),
             options,
         }
+    }
+
+    pub async fn pace(self: Arc<Self>) {
+        tokio::join!(self.queries.serve(), self.reads.serve(), self.writes.serve());
     }
 
     pub async fn watch(self: Arc<Self>) {
@@ -85,8 +116,15 @@ impl World {
                 live.wake.notify_one();
             }
         };
+        let edited = |old: &Scaler, new: &Scaler| {
+            if (&old.meta.uid, &old.meta.labels, &old.spec)
+                != (&new.meta.uid, &new.meta.labels, &new.spec)
+            {
+                self.edited.store(true, Ordering::Release);
+            }
+        };
         tokio::join!(
-            self.scalers.follow(cluster, all(Kind::SCALER), Scaler::of, |_, _| {}),
+            self.scalers.follow(cluster, all(Kind::SCALER), Scaler::of, edited),
             self.hpas.follow(cluster, all(Kind::HPA), Autoscaler::of, overwritten),
             self.pauses.follow(cluster, pauses, Pauses::of, |_, _| {}),
             async {
@@ -136,7 +174,15 @@ impl World {
     }
 
     pub fn hpas_of(&self, namespace: &str, target: &TargetRef) -> Vec<Arc<Autoscaler>> {
-        self.hpas.in_namespace(namespace, |hpa| hpa.target_ref.is_same(target))
+        let mut hpas = self.hpas.about(namespace, &target.name);
+        hpas.retain(|hpa| hpa.target_ref.is_same(target));
+        hpas
+    }
+
+    pub fn scalers_of(&self, namespace: &str, target: &TargetRef) -> Vec<Arc<Scaler>> {
+        let mut scalers = self.scalers.about(namespace, &target.name);
+        scalers.retain(|scaler| scaler.spec.iter().any(|spec| spec.target_ref.is_same(target)));
+        scalers
     }
 
     pub fn pause_of(&self, scaler: &Key) -> Option<String> {
@@ -151,8 +197,27 @@ impl World {
         })
     }
 
-    /// Makes a write unless the Lease may have passed to another, and counts it.
+    /// Reads from the API server when its turn has come.
+    pub async fn read<T>(&self, lane: Lane, request: impl Future<Output = T>) -> T {
+        self.reads.turn(lane).await;
+        let _open = self.open_reads.acquire().await;
+        self.counters.reads.fetch_add(1, Ordering::Relaxed);
+        request.await
+    }
+
+    /// [`write_now`](Self::write_now), when its turn has come.
     pub async fn write<T>(
+        &self,
+        lane: Lane,
+        request: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        self.writes.turn(lane).await;
+        self.write_now(request).await
+    }
+
+    /// Makes a write unless the Lease may have passed to another, and counts it. The caller has
+    /// waited for a turn.
+    pub async fn write_now<T>(
         &self,
         request: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
@@ -164,10 +229,9 @@ impl World {
         outcome
     }
 
-    /// Logs a notice about a scaler or an HPA, and posts it as an Event.
-    pub async fn announce(&self, kind: Kind, object: &Meta, notice: Notice) {
+    /// Posts a notice about a scaler or an HPA as an Event. The caller has waited for a turn.
+    pub async fn post(&self, kind: Kind, object: &Meta, notice: Notice) {
         let Notice { warning, reason, message } = notice;
-        info!("{}: {reason}: {message:?}", object.key());
         let name = if kind.api_version == API_VERSION {
             "PredictiveScaler"
         } else {
@@ -191,12 +255,16 @@ impl World {
             "count": 1,
         });
         let path = Kind::EVENT.all_in(Some(&object.namespace));
-        if let Err(cause) = self.write(self.cluster.create(&path, &event)).await {
+        if let Err(cause) = self.write_now(self.cluster.create(&path, &event)).await {
             warn!("{}: an Event was lost: {cause}", object.key());
         }
     }
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn log(object: &Meta, Notice { reason, message, .. }: &Notice) {
+    info!("{}: {reason}: {message:?}", object.key());
+}
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

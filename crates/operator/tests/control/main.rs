@@ -4,4 +4,5 @@ mod data;
 mod modes;
 mod neighbours;
 mod restarts;
+mod size;
 mod story;

@@ -26,6 +26,9 @@ const BATCH: usize = 8;
 /// The longest lag at which cycles are looked for.
 const LONGEST_LAG: usize = 480;
 
+/// Its start, and its √rate.
+type Minute = (Time, Option<f32>);
+
 pub(crate) struct Sketch {
     horizon: usize,
     /// In rising order of lead, the last at the horizon.
@@ -35,8 +38,8 @@ pub(crate) struct Sketch {
     days: EarlierDays,
     /// The minute that was last observed.
     observed: Option<Time>,
-    /// The last guesses, one for each lead, and the minute and √rate that they were made from.
-    made: Option<((Time, Option<f32>), Vec<Guess>)>,
+    /// The last guesses, one for each lead, and the minute that they were made from.
+    made: Option<(Minute, Vec<Guess>)>,
     /// The centre that was forecast for the next minute.
     expected: Option<f32>,
 }
