@@ -33,10 +33,10 @@ def counter(seed: int, start: int) -> list[str]:
     return lines
 
 
-def store(folder: Path) -> None:
+def store(folder: Path, scalers: int) -> None:
     start, samples = int(time.time()) - 60 * MINUTES, folder.with_suffix(".txt")
     with samples.open("w") as file:
-        for seed in range(COUNTERS):
+        for seed in range(min(scalers, COUNTERS)):
             file.writelines(counter(seed, start))
         file.write("# EOF\n")
     command = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "--quiet", "--max-block-duration=162h"]
