@@ -8,4 +8,5 @@ mod outside;
 mod resource;
 mod scan;
 mod setup;
+mod size;
 mod tools;

@@ -1,20 +1,11 @@
 //! The operator as a plain process, on the kubeconfig.
 
-use std::process::{Child, Command};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::setup::*;
 use crate::tools::*;
-
-/// Ends the process when a test fails.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
 
 #[test]
 fn it_stops_cleanly_and_its_recording_replays_to_the_same_decisions() {

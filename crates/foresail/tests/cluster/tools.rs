@@ -1,13 +1,22 @@
 //! kubectl, helm and foresail, and waiting for a cluster to catch up.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 /// Many times what any step takes, since the machine may be busy.
 const PATIENCE: Duration = Duration::from_secs(240);
+
+/// Ends the process when a test fails.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
 
 /// Its stdout, or its stderr if it failed.
 pub fn try_run(program: &str, args: &[&str], input: &str) -> Result<String, String> {
