@@ -1,5 +1,5 @@
 use foresail_series::Time;
-use foresail_service::{Hpa, Pods};
+use foresail_service::{Hpa, Pods, whole_pods};
 
 use crate::guards::{Guards, HOLD};
 use crate::policy::{self, Context, Proposal, Proposer};
@@ -14,8 +14,10 @@ pub struct Decider {
     settings: Settings,
     proposer: Box<dyn Proposer>,
     guards: Guards,
-    /// The user's HPA as it would run without Foresail. It starts from the first count seen.
+    /// The user's HPA as it would run without Foresail, from the first observation.
     original: Option<ShadowHpa>,
+    /// Its count under an earlier decider.
+    inherited: Option<u32>,
     /// The pods that were asked for, from the first count seen.
     pods: Option<Pods>,
     /// In direct mode, for a policy that was made to run beside an HPA.
@@ -34,6 +36,7 @@ impl Decider {
             built_in: needs_hpa.then(|| Hpa::new(settings.safety_net())),
             guards: Guards::new(saved.as_ref()),
             original: None,
+            inherited: saved.and_then(|saved| saved.original),
             pods: None,
             proposer,
             settings,
@@ -45,7 +48,12 @@ impl Decider {
         let original = self
             .original
             .get_or_insert_with(|| {
-                ShadowHpa::new(settings.original.clone(), seen.replicas, settings.startup)
+                // The present count includes what Foresail added. The inherited one may be old, so
+                // it is kept between the pods that the load fills and those that there are.
+                let filled = outlook.rate.map_or(0.0, |rate| settings.capacity.pods_for(rate));
+                let replicas = self.inherited.unwrap_or(seen.replicas);
+                let replicas = replicas.max(whole_pods(filled)).min(seen.replicas);
+                ShadowHpa::new(settings.original.clone(), replicas, settings.startup)
             })
             .step(seen, &settings.capacity, outlook.rate);
         // With no data the HPA on paper stands still, and following it would keep pods for ever.
@@ -98,7 +106,8 @@ impl Decider {
     }
 
     pub(crate) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { scores: self.proposer.scores(), ..self.guards.checkpoint() }
+        let original = self.original_replicas().or(self.inherited);
+        Checkpoint { original, scores: self.proposer.scores(), ..self.guards.checkpoint() }
     }
 }
 

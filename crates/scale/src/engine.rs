@@ -30,6 +30,8 @@ pub struct Checkpoint {
     pub asked: u32,
     /// Nothing is lowered before this.
     pub held_until: Time,
+    /// The count that the user's original HPA would have had.
+    pub original: Option<u32>,
     pub scores: Option<Scores>,
 }
 

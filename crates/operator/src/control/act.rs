@@ -40,9 +40,14 @@ impl Control {
         };
         let status = &mut self.reporter.status;
         let replicas = workload.scale.replicas;
-        // Without a forecast the count is an HPA's own, or one that is being given back.
         let alone = status.hpa_alone.unwrap_or(wanted);
-        let count = seen.budget.allow(&key, wanted, alone, in_force.max(replicas));
+        let count = if decision.is_some() {
+            seen.budget.allow(&key, wanted, alone, in_force.max(replicas))
+        } else {
+            // Without an engine, growth is an HPA's own. What an earlier one added still counts.
+            seen.budget.carry(&key, wanted.min(in_force).saturating_sub(alone));
+            wanted
+        };
         let mut verdict = Reason::Scaling.because(format!("in {} mode", spec.mode.name()));
         if count < wanted {
             status.reason += "; held back by the cap on added pods";

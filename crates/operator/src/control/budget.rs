@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use foresail_cluster::Key;
+use foresail_cluster::{Condition, Key, Mode, Scaler};
 
 #[derive(Default)]
 pub struct Budget {
@@ -38,10 +38,26 @@ impl Budget {
         let taken = u32::try_from(ledger.total).unwrap_or(u32::MAX);
         let room = self.cap.map_or(u32::MAX, |cap| cap.saturating_sub(taken));
         let allowed = wanted.min(hpa_alone.saturating_add(room).max(running));
-        let added = allowed.saturating_sub(hpa_alone);
-        ledger.added.insert(key.clone(), added);
-        ledger.total += u64::from(added);
+        ledger.set(key, allowed.saturating_sub(hpa_alone));
         allowed
+    }
+
+    /// Counts pods that have been added already, whatever the cap.
+    pub(super) fn carry(&self, key: &Key, added: u32) {
+        self.ledger().set(key, added);
+    }
+
+    /// Counts what the last leader added for a scaler, so that others do not take that room before
+    /// its first tick.
+    pub fn inherit(&self, scaler: &Scaler) {
+        let acted = |ready: &Condition| matches!(&*ready.reason, "Scaling" | "Capped" | "Paused");
+        if let (Ok(spec), Some(status)) = (&scaler.spec, &scaler.status)
+            && let Some(hpa_alone) = status.hpa_alone
+            && spec.mode != Mode::Observe
+            && status.condition(Condition::READY).is_some_and(acted)
+        {
+            self.carry(&scaler.meta.key(), status.desired.saturating_sub(hpa_alone));
+        }
     }
 
     pub fn release(&self, key: &Key) {
@@ -54,6 +70,12 @@ impl Budget {
 }
 
 impl Ledger {
+    fn set(&mut self, key: &Key, added: u32) {
+        self.remove(key);
+        self.added.insert(key.clone(), added);
+        self.total += u64::from(added);
+    }
+
     fn remove(&mut self, key: &Key) {
         self.total -= u64::from(self.added.remove(key).unwrap_or(0));
     }

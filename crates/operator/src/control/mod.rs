@@ -105,8 +105,9 @@ impl Control {
     /// `operator` is the name that marks on HPAs will bear. `status` and `record` are what the
     /// last leader left.
     pub fn new(operator: &str, status: Option<Status>, record: Record) -> Self {
+        let hpa_alone = status.as_ref().and_then(|status| status.hpa_alone);
         Self {
-            pilot: Pilot::new(record.checkpoint.clone(), record.earnings.clone()),
+            pilot: Pilot::new(record.checkpoint.clone(), hpa_alone, record.earnings.clone()),
             floor: FloorKeeper::new(operator),
             reporter: Reporter::new(status.unwrap_or_default()),
             on_paper: OnPaper::default(),

@@ -33,7 +33,11 @@ struct Running {
 }
 
 impl Pilot {
-    pub fn new(saved: Option<Checkpoint>, earnings: Earnings) -> Self {
+    /// `hpa_alone` is from the status, which is written more often than a checkpoint.
+    pub fn new(mut saved: Option<Checkpoint>, hpa_alone: Option<u32>, earnings: Earnings) -> Self {
+        if hpa_alone.is_some() {
+            saved.get_or_insert_default().original = hpa_alone;
+        }
         Self {
             running: None,
             past: None,
@@ -59,8 +63,12 @@ impl Pilot {
         self.running.as_ref().map(|running| running.settings.capacity.pod_rate())
     }
 
+    /// Until the engine has started, what an earlier one last said.
     pub fn hpa_alone(&self) -> Option<u32> {
-        self.running.as_ref()?.engine.original_replicas()
+        match &self.running {
+            Some(running) => running.engine.original_replicas(),
+            None => self.saved.as_ref()?.original,
+        }
     }
 
     /// The default policy's models, by their name in `--models`.

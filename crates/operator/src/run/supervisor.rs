@@ -61,6 +61,9 @@ impl Supervisor {
             }
             keep
         });
+        // Before any task starts, or the first would find the whole cap free.
+        let new = wanted.iter().filter(|(key, _)| !self.tasks.contains_key(key));
+        new.for_each(|(_, scaler)| world.budget.inherit(scaler));
         for (key, scaler) in wanted {
             self.tasks.entry(key).or_insert_with_key(|key| {
                 let live = Live::default();

@@ -1,5 +1,8 @@
 //! A leader's successor, and a recording's replay.
 
+use std::sync::Arc;
+
+use foresail_cluster::Scaler;
 use foresail_operator::control::{Logged, Replay};
 use foresail_scale::Demand;
 use foresail_series::{HOUR, MINUTE};
@@ -32,6 +35,28 @@ fn a_successor_without_data_holds_for_fifteen_minutes_and_then_hands_back() {
         let counts = story.watch(20 * MINUTE, |story| story.status().desired);
         assert!(counts[..60] == [desired; 60] && falls_in_steps(&counts), "{counts:?}");
         assert!(desired >= 40 && story.status().desired <= 2, "{counts:?}");
+    }
+}
+
+#[test]
+fn added_pods_count_against_the_cap_through_a_restart_and_new_settings() {
+    for (mode, saved) in [("Floor", true), ("Floor", false), ("Direct", false), ("Metric", false)] {
+        let mut story = Story::new(mode, 700.0, 10);
+        story.edit_spec(json!({"minimums": ["00:00-24:00=30"]}));
+        story.run(10 * MINUTE);
+        let added = |story: &Story| story.budget.added() as u32;
+        assert_eq!((story.replicas(), added(&story)), (30, 20), "{mode}");
+
+        story.restart(saved);
+        story.budget = Arc::default();
+        story.budget.inherit(&Scaler::of(&story.scaler));
+        assert_eq!(added(&story), 20, "{mode}, before its first tick");
+        story.monitoring = Monitoring::Says(Demand::Unknown);
+        assert_eq!(story.watch(MINUTE, added), [20; 4], "{mode}, before its engine starts");
+        story.monitoring = Monitoring::True;
+        assert_eq!(story.watch(MINUTE, added), [20; 4], "{mode}, with an engine");
+        story.edit_spec(json!({"risk": "Conservative"}));
+        assert_eq!(story.watch(MINUTE, added), [20; 4], "{mode}, with new settings");
     }
 }
 

@@ -41,7 +41,7 @@ impl Guards {
         Checkpoint {
             asked: self.asked.unwrap_or(0),
             held_until: self.traffic.held_until(),
-            scores: None,
+            ..Checkpoint::default()
         }
     }
 

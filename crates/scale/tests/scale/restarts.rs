@@ -34,6 +34,23 @@ fn an_emergency_hold_outlives_a_restart() {
 }
 
 #[test]
+fn the_original_hpa_goes_on_from_its_saved_count_unless_that_cannot_be_true() {
+    let load = about(2100.0, 0.01);
+    let minimums = vec!["00:00-24:00=60".parse().unwrap()];
+    let resumed = |edit: fn(u32) -> u32| {
+        let settings = Settings { minimums: minimums.clone(), ..settings(Mode::Floor) };
+        let mut story = Story::after(settings, HOUR, load);
+        let mut saved = through_json(&story.engine.checkpoint());
+        saved.original = saved.original.map(edit);
+        story.restart(&past(story.now(), HOUR, load), Some(saved));
+        story.run(15, load);
+        story.engine.original_replicas().unwrap()
+    };
+    let counts = [resumed(|count| count), resumed(|_| 1), resumed(|_| 500)];
+    assert!(matches!(counts, [28..=33, 28..=33, 60]), "{counts:?}");
+}
+
+#[test]
 fn started_on_history_it_plans_at_once_as_if_it_had_been_running() {
     let load = about(3000.0, 0.1);
     let mut story = Story::after(settings(Mode::Direct), DAY, load);
