@@ -52,7 +52,7 @@ scan:
   resources:
     requests: {cpu: "1", memory: 256Mi}
 
-# For about 200 scalers: see docs/operations.md. There is no limit, since memory grows with each one.
+# For about 200 scalers: see docs/size.md. There is no limit, since memory grows with each one.
 resources:
   requests: {cpu: 100m, memory: 128Mi}
 
