@@ -29,6 +29,13 @@ groups:
         annotations:
           summary: "{{ $labels.scaler_namespace }}/{{ $labels.scaler }} is not being decided."
           description: The operator may be short of CPU, or the API server slow.
+      - alert: ForesailFallsBehind
+        expr: rate(foresail_missed_ticks_total[5m]) > 0 or rate(foresail_deferred_writes_total[5m]) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: "The operator {{ $labels.lease }} misses ticks, or writes floors and counts late."
+          description: Give it more CPU, raise maxPerSecond, or divide its scalers among several operators.
       - alert: ForesailCapReached
         expr: foresail_ready{reason="Capped"}
         for: 5m

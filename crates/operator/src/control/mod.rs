@@ -133,6 +133,12 @@ impl Control {
         self.pilot.restart(past);
     }
 
+    /// Its history is still in the operator's own queue. That is no outage, so it does not count
+    /// towards handing capacity back.
+    pub fn queued(&mut self) {
+        self.pilot.wait_afresh();
+    }
+
     pub fn tick(&mut self, seen: &Seen) -> Plan {
         let mut plan = Plan::default();
         self.floor.wanted = None;

@@ -93,6 +93,10 @@ impl Pilot {
         }
     }
 
+    pub fn wait_afresh(&mut self) {
+        self.waiting_since = None;
+    }
+
     pub fn has_waited_long(&self, now: Time) -> bool {
         self.waiting_since.is_some_and(|since| now - since >= PATIENCE)
     }

@@ -201,6 +201,11 @@ impl Tap {
         }
     }
 
+    /// Whether the first search has yet to end.
+    pub fn is_queued(&self) -> bool {
+        matches!(self.state, State::Reading) && !self.search.is_empty()
+    }
+
     /// The tick that was given the past is over.
     pub fn started(&mut self) {
         self.place = None;

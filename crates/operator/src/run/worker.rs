@@ -147,6 +147,9 @@ impl Worker {
             self.training = JoinSet::new();
             self.control.begin(past);
         }
+        if self.tap.is_queued() {
+            self.control.queued();
+        }
         self.tap.read(&self.world, now).await
     }
 

@@ -39,6 +39,19 @@ fn a_successor_without_data_holds_for_fifteen_minutes_and_then_hands_back() {
 }
 
 #[test]
+fn a_successor_holds_for_as_long_as_its_history_is_in_its_own_queue() {
+    let mut story = Story::settled("Floor", 4000.0);
+    let floor = story.floor();
+    story.restart(false);
+    story.monitoring = Monitoring::Says(Demand::Unknown);
+    for _ in 0..160 {
+        story.control.queued();
+        story.tick();
+    }
+    assert!(floor >= 40 && story.floor() == floor, "{floor} became {}", story.floor());
+}
+
+#[test]
 fn added_pods_count_against_the_cap_through_a_restart_and_new_settings() {
     for (mode, saved) in [("Floor", true), ("Floor", false), ("Direct", false), ("Metric", false)] {
         let mut story = Story::new(mode, 700.0, 10);
