@@ -100,11 +100,12 @@ def main() -> None:
     parser.add_argument("scalers", type=int)
     parser.add_argument("--bystanders", type=int, default=0, help="pods beside the first scaler that are no target's")
     parser.add_argument("--seconds", type=int, default=360, help="to measure for, once all forecast")
+    parser.add_argument("--traffic", type=Path, help="a folder that traffic.py has filled within the hour")
     parser.add_argument("--log", type=Path, help="keeps the operator's log")
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as work, Servers(Path(work)) as servers:
         servers.kubernetes(objects.fleet(options.scalers, options.bystanders))
-        prometheus, port = servers.prometheus(options.scalers), free_port()
+        prometheus, port = servers.prometheus(options.scalers, options.traffic), free_port()
         servers.start(
             *("operator", "env", f"KUBECONFIG={servers.kubeconfig}", "taskset", "-c", max(os.sched_getaffinity(0))),
             *(

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shutil
 import socket
 import subprocess
 import time
@@ -115,9 +116,12 @@ class Servers(ExitStack):
         for plural in ("predictivescalers", "scalerrecords"):
             self.kubectl("get", "--raw", f"/apis/foresail.dev/v1alpha1/namespaces/default/{plural}?resourceVersion=0")
 
-    def prometheus(self, scalers: int) -> int:
+    def prometheus(self, scalers: int, stored: Path | None) -> int:
         port, data = free_port(), self.work / "data"
-        traffic.store(data, scalers)
+        if stored:
+            shutil.copytree(stored, data)
+        else:
+            traffic.store(data, scalers)
         self.start(
             *("Prometheus", "prometheus", "--config.file=/dev/null", f"--web.listen-address={HOST}:{port}"),
             *(f"--storage.tsdb.path={data}", "--storage.tsdb.retention.time=30d"),

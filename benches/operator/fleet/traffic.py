@@ -1,8 +1,9 @@
-"""Two weeks of made-up traffic, stored as counters in a real Prometheus."""
+"""Two weeks of made-up traffic, stored as counters for a real Prometheus:  traffic.py FOLDER"""
 
 import math
 import random
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -41,3 +42,7 @@ def store(folder: Path, scalers: int) -> None:
         file.write("# EOF\n")
     command = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "--quiet", "--max-block-duration=162h"]
     subprocess.run([*command, samples, folder], check=True)
+
+
+if __name__ == "__main__":
+    store(Path(sys.argv[1]), COUNTERS)
