@@ -38,14 +38,20 @@ pub struct Kind {
 impl Kind {
     pub const SCALER: Self = Self::new(API_VERSION, "predictivescalers");
     pub const RECORD: Self = Self::new(API_VERSION, "scalerrecords");
+    pub const PROFILE: Self = Self::new(API_VERSION, "workloadprofiles");
     pub const HPA: Self = Self::new("autoscaling/v2", "horizontalpodautoscalers");
     pub const LEASE: Self = Self::new("coordination.k8s.io/v1", "leases");
     pub const CONFIG_MAP: Self = Self::new("v1", "configmaps");
     pub const NAMESPACE: Self = Self::new("v1", "namespaces");
     pub const EVENT: Self = Self::new("v1", "events");
-    pub const SERVICE: Self = Self::new("v1", "services");
     pub const POD: Self = Self::new("v1", "pods");
     pub const POD_METRICS: Self = Self::new("metrics.k8s.io/v1beta1", "pods");
+    pub const DEPLOYMENT: Self = Self::new("apps/v1", "deployments");
+    pub const JOB: Self = Self::new("batch/v1", "jobs");
+    pub const BUDGET: Self = Self::new("policy/v1", "poddisruptionbudgets");
+    pub const SERVICE: Self = Self::new("v1", "services");
+    pub const SECRET: Self = Self::new("v1", "secrets");
+    pub const ACCOUNT: Self = Self::new("v1", "serviceaccounts");
 
     const fn new(api_version: &'static str, plural: &'static str) -> Self {
         Self { api_version, plural }
@@ -112,7 +118,11 @@ impl Cluster {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
-        parse(&self.send(Method::GET, path, "application/json", None).await?)
+        parse(&self.get_text(path).await?)
+    }
+
+    pub(crate) async fn get_text(&self, path: &str) -> Result<String, Error> {
+        self.send(Method::GET, path, "application/json", None).await
     }
 
     /// `None` if the object, or its whole kind, does not exist.
@@ -158,8 +168,17 @@ impl Cluster {
             {"op": "test", "path": "/metadata/uid", "value": uid},
             {"op": "add", "path": "/status", "value": status},
         ]);
-        let path = format!("{path}/status");
-        self.write(Method::PATCH, &path, "application/json-patch+json", &patch).await.map(drop)
+        self.json_patch(&format!("{path}/status"), &patch).await
+    }
+
+    pub(crate) async fn json_patch(&self, path: &str, patch: &Value) -> Result<(), Error> {
+        self.write(Method::PATCH, path, "application/json-patch+json", patch).await.map(drop)
+    }
+
+    /// A Job would otherwise leave its pods running.
+    pub(crate) async fn delete_with_dependents(&self, path: &str) -> Result<(), Error> {
+        let options = json!({"propagationPolicy": "Background"});
+        self.send(Method::DELETE, path, "application/json", Some(&options)).await.map(drop)
     }
 
     pub async fn delete(&self, path: &str, object: &Meta) -> Result<(), Error> {

@@ -4,18 +4,21 @@
 use std::collections::BTreeMap;
 
 use foresail_scale::MAX_STARTUP;
+use foresail_profile::PodSize;
 use foresail_series::Time;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::api::escape;
-use crate::quantity::cores;
+use crate::quantity::{bytes, cores};
 use crate::{Cluster, Error, Kind};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pod {
     pub name: String,
     pub created: Time,
+    /// The hash of its template, which changes with each release.
+    pub revision: String,
     pub ready_since: Option<Time>,
     /// A container has restarted, so `ready_since` may not be the first time.
     pub restarted: bool,
@@ -29,13 +32,34 @@ pub struct Container {
     pub name: String,
     pub request: Option<f64>,
     pub limit: Option<f64>,
+    /// In bytes.
+    pub memory_limit: Option<f64>,
 }
 
-/// The cores that each container of one pod was using.
+/// What each container of one pod was using.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
     pub at: Time,
+    /// The seconds before that over which the cores are a mean.
+    pub window: f64,
     pub cores: BTreeMap<String, f64>,
+    pub bytes: BTreeMap<String, f64>,
+}
+
+impl Container {
+    /// From its part of a pod's spec.
+    pub(crate) fn of(container: &serde_json::Value) -> Self {
+        RawContainer::deserialize(container).unwrap_or_default().into_container()
+    }
+
+    /// When full, it uses `stretch` times its request.
+    pub fn size(&self, stretch: f64) -> PodSize {
+        PodSize {
+            cpu_cores: self.request.map(|cores| stretch * cores).or(self.limit),
+            cpu_limit_cores: self.limit,
+            memory_limit_bytes: self.memory_limit,
+        }
+    }
 }
 
 impl Pod {
@@ -86,8 +110,13 @@ impl Usage {
     ) -> Result<BTreeMap<String, Self>, Error> {
         let pods = list::<RawUsage>(cluster, Kind::POD_METRICS, namespace, selector, "").await?;
         let usage = |pod: RawUsage| {
-            let used = pod.containers.into_iter().filter_map(|c| Some((c.name, c.usage.cores()?)));
-            (pod.metadata.name, Self { at: pod.timestamp, cores: used.collect() })
+            let each = |amount: fn(&RawAmounts) -> Option<f64>| {
+                let used = pod.containers.iter();
+                used.filter_map(|c| Some((c.name.clone(), amount(&c.usage)?))).collect()
+            };
+            let (cores, bytes) = (each(RawAmounts::cores), each(RawAmounts::bytes));
+            let window = pod.window.parse().map_or(0.0, |w: jiff::SignedDuration| w.as_secs_f64());
+            (pod.metadata.name, Self { at: pod.timestamp, window, cores, bytes })
         };
         Ok(pods.into_iter().map(usage).collect())
     }
@@ -126,6 +155,16 @@ struct RawMeta {
     labels: Option<BTreeMap<String, String>>,
     creation_timestamp: Option<Time>,
     deletion_timestamp: Option<Time>,
+    labels: RawLabels,
+}
+
+/// Of a Deployment's pods, of a StatefulSet's and of a Rollout's.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case", default)]
+struct RawLabels {
+    pod_template_hash: Option<String>,
+    controller_revision_hash: Option<String>,
+    rollouts_pod_template_hash: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -158,19 +197,20 @@ struct RawContainer {
     name: String,
     resources: RawResources,
     restart_count: u32,
-    usage: RawCpu,
+    usage: RawAmounts,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct RawResources {
-    requests: RawCpu,
-    limits: RawCpu,
+    requests: RawAmounts,
+    limits: RawAmounts,
 }
 
 #[derive(Default, Deserialize)]
-struct RawCpu {
+struct RawAmounts {
     cpu: Option<String>,
+    memory: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -178,12 +218,30 @@ struct RawCpu {
 struct RawUsage {
     metadata: RawMeta,
     timestamp: Time,
+    window: String,
     containers: Vec<RawContainer>,
 }
 
-impl RawCpu {
+impl RawAmounts {
     fn cores(&self) -> Option<f64> {
         cores(self.cpu.as_deref()?)
+    }
+
+    fn bytes(&self) -> Option<f64> {
+        bytes(self.memory.as_deref()?)
+    }
+}
+
+impl RawContainer {
+    fn into_container(self) -> Container {
+        let RawResources { requests, limits } = self.resources;
+        let given = |amount: Option<f64>| amount.filter(|amount| *amount > 0.0);
+        Container {
+            name: self.name,
+            request: given(requests.cores()),
+            limit: given(limits.cores()),
+            memory_limit: given(limits.bytes()),
+        }
     }
 }
 
@@ -195,18 +253,18 @@ impl RawPod {
             return None;
         }
         let ready = status.conditions.iter().find(|c| c.r#type == "Ready" && c.status == "True");
-        let container = |raw: RawContainer| Container {
-            request: raw.resources.requests.cores().filter(|cores| *cores > 0.0),
-            limit: raw.resources.limits.cores().filter(|cores| *cores > 0.0),
-            name: raw.name,
-        };
+        let labels = metadata.labels;
+        let revision = (labels.pod_template_hash)
+            .or(labels.controller_revision_hash)
+            .or(labels.rollouts_pod_template_hash);
         Some(Pod {
             name: metadata.name,
             created: metadata.creation_timestamp.unwrap_or_default(),
+            revision: revision.unwrap_or_default(),
             ready_since: ready.map(|ready| ready.last_transition_time.unwrap_or_default()),
             restarted: status.container_statuses.iter().any(|status| status.restart_count > 0),
             waits_for_node: spec.node_name.is_empty(),
-            containers: spec.containers.into_iter().map(container).collect(),
+            containers: spec.containers.into_iter().map(RawContainer::into_container).collect(),
         })
     }
 }

@@ -8,6 +8,7 @@ mod failure;
 mod forecast;
 mod input;
 mod output;
+mod profile;
 mod progress;
 mod scan;
 mod simulate;
@@ -33,6 +34,8 @@ enum Command {
     Scan(Box<scan::ScanArgs>),
     /// Forecast a service's load with its band, or compare the models on its history
     Forecast(Box<forecast::ForecastArgs>),
+    /// Learn what a pod can serve, from a load test or from its history
+    Profile(Box<profile::ProfileArgs>),
     /// Estimate how a workload performs in every configuration from a few runs, and choose the cheapest
     Classify(Box<classify::ClassifyArgs>),
     /// Run a call graph of services, or a whole cluster, under Foresail and under its peers
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Command::Backtest(args) => backtest::run(&args),
         Command::Scan(args) => scan::run(&args),
         Command::Forecast(args) => forecast::run(&args),
+        Command::Profile(args) => profile::run(&args),
         Command::Classify(args) => classify::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Trace(command) => trace::run(&command),

@@ -4,7 +4,7 @@ use foresail_series::Time;
 use foresail_service::{Capacity, MAX_REPLICAS};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bound, CostChange, Curve, Ending, LoadUnit, PodSize, Sweep, Usage};
+use crate::{Bound, CostChange, Curve, Ending, LoadUnit, PodSize, Sweep, Usage, rounded};
 
 const MOST_TESTS: usize = 64;
 const MOST_SWEEPS: usize = 64;
@@ -98,7 +98,8 @@ impl LoadTest {
         Curve::fit(&points.collect::<Vec<_>>())
     }
 
-    fn is_whole(&self) -> bool {
+    /// Whether some sweep found a capacity, and not only a lower bound.
+    pub fn is_whole(&self) -> bool {
         self.sweeps.iter().any(is_whole)
     }
 }
@@ -122,6 +123,29 @@ impl Profile {
             release: learned.release.clone().or(self.release.clone()),
             cost_changes: [&self.cost_changes[..], &learned.cost_changes].concat(),
         }
+    }
+
+    /// New usage replaces the old. A test replaces one of the same size of pod, but keeps its sweeps
+    /// at other counts of pods if the tool and the bound are the same too.
+    pub fn add(&mut self, test: Option<LoadTest>, usage: Option<Usage>) {
+        self.usage = usage.or(self.usage.take());
+        let Some(mut test) = test else { return };
+        for earlier in self.load_tests.extract_if(.., |earlier| earlier.pod == test.pod) {
+            if (earlier.tool, earlier.bound) == (test.tool, test.bound) {
+                test.sweeps.extend(earlier.sweeps);
+                test.sweeps.sort_by_key(|sweep| sweep.pods);
+                test.sweeps.dedup_by_key(|sweep| sweep.pods);
+            }
+        }
+        self.load_tests.push(test);
+    }
+
+    /// The planned capacity over the highest load that a pod was seen to carry, live or in a test.
+    pub fn beyond_observed(&self) -> Option<f64> {
+        let tested = self.load_test().into_iter().flat_map(|test| &test.sweeps);
+        let tested = tested.map(|sweep| sweep.capacity / f64::from(sweep.pods));
+        let seen = tested.fold(self.usage.as_ref()?.highest_load, f64::max);
+        Some(rounded(self.plan()?.capacity.of(1) / seen)).filter(|times| times.is_finite())
     }
 
     pub fn unit(&self) -> LoadUnit {

@@ -9,6 +9,8 @@ use crate::{Ending, Step, Verdict};
 pub const LOWEST_RATE: f64 = 0.5;
 /// The search ends when a good rate and a bad one are this close.
 const RESOLUTION: f64 = 1.02;
+/// A rate must fail this often, since the service or the machine may merely have paused.
+const TRIES: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {
@@ -24,9 +26,9 @@ impl Search {
         let highest = rounded(self.highest_rate);
         let try_at = |rate: f64| ControlFlow::Continue(rounded(rate).min(highest));
         let Some(last) = steps.last() else { return try_at(self.first_rate) };
-        // One pause of the service, or of the machine, would otherwise cap the whole search.
-        let tries = steps.iter().filter(|step| step.offered == last.offered).count();
-        if last.verdict != Verdict::Within && tries < 2 {
+        let tries = || steps.iter().filter(|step| step.offered == last.offered);
+        let judged = tries().filter(|step| step.verdict != Verdict::Unsent).count();
+        if last.verdict != Verdict::Within && judged < TRIES && tries().count() < 2 * TRIES {
             return try_at(last.offered);
         }
         let within = steps.iter().filter(|step| step.verdict == Verdict::Within);
@@ -38,13 +40,21 @@ impl Search {
                 false => ControlFlow::Break(Ending::HighestRate),
             };
         };
-        let unsent = above().all(|step| step.offered > bad || step.verdict == Verdict::Unsent);
-        if bad <= good * RESOLUTION || bad <= LOWEST_RATE {
-            ControlFlow::Break(if unsent { Ending::Generator } else { Ending::Service })
-        } else if good == 0.0 {
+        // A rate that was slow, but kept up with, is no ceiling until the next one fails too.
+        let may_be_pause = |step: &Step| step.offered == bad && !step.is_overload();
+        if bad < highest && above().all(may_be_pause) {
+            try_at(bad * self.growth)
+        } else if good == 0.0 && bad > LOWEST_RATE {
             try_at((bad / 2.0).max(LOWEST_RATE))
-        } else {
+        } else if good > 0.0 && bad > good * RESOLUTION {
             try_at((good * bad).sqrt())
+        } else if good > 0.0 && last.offered != bad {
+            // What failed may have failed in a bad minute that has passed.
+            try_at(bad)
+        } else {
+            let at_bad = above().rfind(|step| step.offered == bad);
+            let unsent = at_bad.is_some_and(|step| step.verdict == Verdict::Unsent);
+            ControlFlow::Break(if unsent { Ending::Generator } else { Ending::Service })
         }
     }
 }

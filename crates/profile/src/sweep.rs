@@ -100,6 +100,12 @@ impl fmt::Display for Bound {
     }
 }
 
+impl Step {
+    pub(crate) fn is_overload(&self) -> bool {
+        self.verdict == Verdict::Failing || self.answered < KEEPING_UP * self.offered
+    }
+}
+
 impl Verdict {
     pub fn describe(self) -> &'static str {
         match self {

@@ -1,58 +1,71 @@
-//! `serve MILLISECONDS` burns that much CPU for each request to port 8080, and counts the requests
-//! at `/metrics`. `load ADDRESS RATE` sends it that many a second. `queue MILLISECONDS PLACES`
-//! serves one request at a time, and refuses those for which its queue has no place.
+//! Small services of known capacity, and their load.
+//!
+//! - `serve MILLISECONDS [WARM_UP_SECONDS]` burns that much CPU for each request to port 8080. For
+//!   its warm-up it also burns all the CPU that it can get.
+//! - `queue MILLISECONDS PLACES` takes exactly that much CPU for each, one at a time, and refuses
+//!   those for which its queue has no place.
+//! - `wait WORKERS MILLISECONDS PORT` uses no CPU, and serves exactly `WORKERS` requests in that
+//!   time. It prints its port, which matters if that is 0.
+//! - `load ADDRESS RATE` sends that many requests a second.
+//!
+//! The services count their requests at `/metrics`.
 
 mod queue;
+mod service;
 
 use std::error::Error;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::num::NonZero;
+use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 
-const TIMEOUT: Duration = Duration::from_secs(2);
+use self::service::{TIMEOUT, serve};
 
-static REQUESTS: AtomicU64 = AtomicU64::new(0);
+const USAGE: &str = "usage: foresail-sample serve MILLISECONDS [WARM_UP_SECONDS] \
+                     | queue MILLISECONDS PLACES | wait WORKERS MILLISECONDS PORT | load ADDRESS RATE";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
+    let millis = |text: &str| text.parse().map(Duration::from_millis);
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["serve", work] => Ok(serve(Duration::from_millis(work.parse()?))?),
-        ["queue", work, places] => {
-            Ok(queue::serve(Duration::from_millis(work.parse()?), places.parse()?)?)
-        }
-        ["load", address, rate] => {
-            load(address.parse()?, rate.parse::<std::num::NonZero<u32>>()?.get())
-        }
-        _ => Err("usage: foresail-sample serve MILLISECONDS | queue MILLISECONDS PLACES | load ADDRESS RATE".into()),
+        ["serve", work] => Ok(burn(millis(work)?, Duration::ZERO)?),
+        ["serve", work, warm_up] => Ok(burn(millis(work)?, Duration::from_secs(warm_up.parse()?))?),
+        ["queue", work, places] => Ok(queue::serve(millis(work)?, places.parse()?)?),
+        ["wait", workers, work, port] => Ok(wait(workers.parse()?, millis(work)?, port.parse()?)?),
+        ["load", address, rate] => load(address.parse()?, rate.parse::<NonZero<u32>>()?.get()),
+        _ => Err(USAGE.into()),
     }
 }
 
-fn serve(work: Duration) -> io::Result<()> {
-    for stream in TcpListener::bind("0.0.0.0:8080")?.incoming().flatten() {
-        thread::spawn(move || answer(&stream, work));
-    }
-    Ok(())
-}
-
-fn answer(mut stream: &TcpStream, work: Duration) -> io::Result<()> {
-    stream.set_read_timeout(Some(TIMEOUT))?;
-    let lines = BufReader::new(stream).lines().map_while(Result::ok);
-    let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-    let body = if head.first().is_some_and(|line| line.starts_with("GET /metrics")) {
-        format!("sample_requests_total {}\n", REQUESTS.load(Ordering::Relaxed))
-    } else {
-        REQUESTS.fetch_add(1, Ordering::Relaxed);
+fn burn(work: Duration, warm_up: Duration) -> io::Result<()> {
+    let started = Instant::now();
+    thread::spawn(move || while started.elapsed() < warm_up {});
+    serve(&TcpListener::bind("0.0.0.0:8080")?, || {
         // CPU time, so that a request costs the same on any machine, however busy.
         let start = ThreadTime::now();
         while start.elapsed() < work {}
-        String::new()
-    };
-    stream
-        .write_all(format!("HTTP/1.0 200 OK\r\nContent-Type: text/plain\r\n\r\n{body}").as_bytes())
+    });
+    Ok(())
+}
+
+fn wait(workers: NonZero<usize>, work: Duration, port: u16) -> io::Result<()> {
+    let listener = TcpListener::bind(("0.0.0.0", port))?;
+    println!("{}", listener.local_addr()?.port());
+    // Work is booked by the clock, so that a thread that wakes late costs no capacity.
+    let free_at = Mutex::new(vec![Instant::now(); workers.get()]);
+    serve(&listener, || {
+        let done = free_at.lock().ok().and_then(|mut free_at| {
+            let first = free_at.iter_mut().min()?;
+            *first = Instant::now().max(*first) + work;
+            Some(*first)
+        });
+        thread::sleep(done.map_or(work, |done| done.saturating_duration_since(Instant::now())));
+    });
+    Ok(())
 }
 
 /// A slow answer does not delay the next request. Each has a connection of its own, so that a

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use cpu_time::ProcessTime;
 
+use crate::service;
+
 pub fn serve(work: Duration, places: usize) -> io::Result<()> {
     let (queue, waiting) = sync_channel::<TcpStream>(places);
     thread::spawn(move || {
@@ -19,12 +21,20 @@ pub fn serve(work: Duration, places: usize) -> io::Result<()> {
             answer(stream, "200 OK");
         }
     });
+    let mut requests = 0_u64;
     for mut stream in TcpListener::bind("0.0.0.0:8080")?.incoming().flatten() {
-        stream.set_read_timeout(Some(super::TIMEOUT))?;
+        stream.set_read_timeout(Some(service::TIMEOUT))?;
+        let mut head = [0; 1024];
         // A readiness probe sends nothing.
-        if stream.read(&mut [0; 1024]).is_ok_and(|length| length > 0)
-            && let Err(TrySendError::Full(stream)) = queue.try_send(stream)
-        {
+        if !stream.read(&mut head).is_ok_and(|length| length > 0) {
+            continue;
+        }
+        if head.starts_with(b"GET /metrics") {
+            let _ = service::reply(&stream, &format!("sample_requests_total {requests}\n"));
+            continue;
+        }
+        requests += 1;
+        if let Err(TrySendError::Full(stream)) = queue.try_send(stream) {
             answer(stream, "503 Service Unavailable");
         }
     }

@@ -25,6 +25,10 @@ pub struct BacktestArgs {
     #[arg(allow_hyphen_values = true, help_heading = SERVICE)]
     pub capacity_curve: Option<Capacity>,
 
+    /// A WorkloadProfile, from `foresail profile` or from the cluster, in place of those two
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pod_capacity", "capacity_curve"], help_heading = SERVICE)]
+    pub profile: Option<PathBuf>,
+
     /// How many times a full pod's CPU a pod can use, such as its limit over its request; scalers see that use
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, help_heading = SERVICE)]
     pub burst: f64,

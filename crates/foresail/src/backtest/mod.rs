@@ -35,12 +35,19 @@ struct Job<'a> {
 pub fn run(args: &BacktestArgs) -> Result<(), Failure> {
     let calendar = args.input.calendar()?;
     let template = Template::from(args, &calendar)?;
-    let mut in_use: Vec<&Path> = args.input.path().into_iter().chain(args.hpa.as_deref()).collect();
+    let mut in_use: Vec<&Path> = args
+        .input
+        .path()
+        .into_iter()
+        .chain(args.hpa.as_deref())
+        .chain(args.profile.as_deref())
+        .collect();
     let report = args.report.as_deref().map(|path| OutputFile::claim(path, &in_use)).transpose()?;
     in_use.extend(args.report.as_deref());
     let timeline =
         args.timeline.as_deref().map(|path| OutputFile::claim(path, &in_use)).transpose()?;
     let input = args.input.read(&calendar)?;
+    input.traces.iter().try_for_each(|trace| template.check_unit(&trace.series))?;
     let job =
         Job { args, template, facts: input::describe(&input, &calendar), input, report, timeline };
     match &job.input.traces[..] {

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use foresail_backtest::{DemandSource, Price, Setup, assume_capacity, synthetic};
+use foresail_profile::LoadUnit;
 use foresail_scale::Settings;
 use foresail_series::{Calendar, HOUR, Series, Unit};
 use foresail_service::{Capacity, HpaSpec, Manifest, ManifestError, TICK};
 
 use super::args::{BacktestArgs, event};
 use crate::failure::Failure;
-use crate::{input, output};
+use crate::{input, output, profile};
 
 const DEFAULT_TARGET: u32 = 70;
 const DEFAULT_MAX_REPLICAS: u32 = 10_000;
@@ -20,6 +21,7 @@ pub struct Template {
     setup: Setup,
     capacity_is_known: bool,
     demand: Option<DemandSource>,
+    profile_unit: Option<LoadUnit>,
 }
 
 impl Template {
@@ -27,7 +29,9 @@ impl Template {
         let built_in = || {
             Capacity::per_pod(synthetic::POD_CAPACITY).ok().filter(|_| args.input.is_synthetic())
         };
-        let capacity = args.pod_capacity.or(args.capacity_curve).or_else(built_in);
+        let profiled = args.profile.as_deref().map(profile::read_capacity).transpose()?;
+        let given = args.pod_capacity.or(args.capacity_curve);
+        let capacity = given.or(profiled.map(|(capacity, _)| capacity)).or_else(built_in);
         let defaults = Settings::new(capacity.unwrap_or_default(), todays_hpa(args)?);
         let event = |text: &String| {
             let usage = "write it as START,LENGTH,MULTIPLE, such as 2026-03-01T18:00,2h,5";
@@ -60,7 +64,24 @@ impl Template {
             ..Setup::new(engine)
         };
         setup.check().map_err(Failure::bad_input)?;
-        Ok(Self { setup, capacity_is_known: capacity.is_some(), demand: args.demand })
+        Ok(Self {
+            setup,
+            capacity_is_known: capacity.is_some(),
+            demand: args.demand,
+            profile_unit: profiled.map(|(_, unit)| unit),
+        })
+    }
+
+    pub fn check_unit(&self, series: &Series) -> Result<(), Failure> {
+        match (self.profile_unit, series.unit() == Unit::Cores) {
+            (Some(LoadUnit::Requests), true) => Err(Failure::bad_input(
+                "the profile is in requests and the history in cores; give --pod-capacity in cores",
+            )),
+            (Some(LoadUnit::Cores), false) => Err(Failure::bad_input(
+                "the profile is in cores and the history in requests; if it is CPU, give --unit cores",
+            )),
+            _ => Ok(()),
+        }
     }
 
     pub fn setup_for(&self, series: &Series) -> Setup {

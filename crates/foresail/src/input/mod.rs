@@ -14,7 +14,7 @@ use foresail_source::{Input, Trace};
 use self::file::FileArgs;
 pub use self::file::{DecimalName, delimiter};
 use self::prometheus::PrometheusArgs;
-pub use self::text::read_text;
+pub use self::text::{read_bytes, read_text};
 use crate::args::CalendarArgs;
 use crate::failure::Failure;
 use crate::output;

@@ -78,7 +78,7 @@ pub struct ConnectionArgs {
 
     /// A header for every request
     #[arg(long, value_name = "NAME: VALUE", requires = "prometheus")]
-    header: Vec<Secret>,
+    pub header: Vec<Secret>,
 
     /// A parameter for every request
     #[arg(long, value_name = "NAME=VALUE", requires = "prometheus")]
@@ -110,7 +110,7 @@ pub struct ConnectionArgs {
 
     /// Trust the authorities in this PEM file, in place of the system's
     #[arg(long, value_name = "FILE", requires = "prometheus")]
-    ca_file: Option<PathBuf>,
+    pub ca_file: Option<PathBuf>,
 
     /// A client certificate, in PEM
     #[arg(long, value_name = "FILE", requires = "prometheus")]
@@ -126,7 +126,7 @@ pub struct ConnectionArgs {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum PresetName {
+pub enum PresetName {
     Istio,
     Linkerd,
     Envoy,
@@ -142,6 +142,19 @@ enum BackendName {
     Mimir,
     #[value(alias = "victoria-metrics")]
     Victoriametrics,
+}
+
+impl From<PresetName> for Preset {
+    fn from(name: PresetName) -> Self {
+        match name {
+            PresetName::Istio => Self::Istio,
+            PresetName::Linkerd => Self::Linkerd,
+            PresetName::Envoy => Self::Envoy,
+            PresetName::IngressNginx => Self::IngressNginx,
+            PresetName::Haproxy => Self::Haproxy,
+            PresetName::Cpu => Self::Cpu,
+        }
+    }
 }
 
 impl PrometheusArgs {
@@ -175,12 +188,7 @@ impl PrometheusArgs {
     fn demand(&self) -> Result<Query, Failure> {
         let preset = match (&self.query, self.preset) {
             (Some(query), _) => return Ok(Query::Custom(query.clone())),
-            (None, Some(PresetName::Istio)) => Preset::Istio,
-            (None, Some(PresetName::Linkerd)) => Preset::Linkerd,
-            (None, Some(PresetName::Envoy)) => Preset::Envoy,
-            (None, Some(PresetName::IngressNginx)) => Preset::IngressNginx,
-            (None, Some(PresetName::Haproxy)) => Preset::Haproxy,
-            (None, Some(PresetName::Cpu)) => Preset::Cpu,
+            (None, Some(name)) => Preset::from(name),
             (None, None) => {
                 return Err(Failure::bad_input(
                     "--prometheus needs a query. Give one of:\n  \

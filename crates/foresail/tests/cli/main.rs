@@ -4,8 +4,11 @@ mod backtest;
 mod classify;
 mod cluster;
 mod forecast;
+mod profile;
 mod prometheus;
 mod scan;
+#[path = "../../../source/tests/prometheus/server.rs"]
+mod server;
 mod simulate;
 mod simulate_cluster;
 mod trace;

@@ -1,15 +1,12 @@
 //! `foresail backtest --prometheus`, against a real server.
 
-#[path = "../../../source/tests/prometheus/server.rs"]
-mod server;
-
 use std::net::TcpListener;
 use std::process::Command;
 
 use foresail_series::{DAY, HOUR};
 use serde_json::Value;
 
-use self::server::{END, Prometheus, counter, locked_web_config, traffic};
+use crate::server::{END, Prometheus, counter, locked_web_config, traffic};
 
 const QUERY: &str = "sum(rate(http_requests_total[2m]))";
 

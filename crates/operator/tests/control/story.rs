@@ -266,12 +266,14 @@ impl Story {
             name: name.into(),
             request: Some(cores),
             limit: Some(cores),
+            ..Container::default()
         };
         let pod = |(index, &created): (usize, &Time)| Pod {
             name: index.to_string(),
             created,
             ready_since: Some(created + STARTUP)
                 .filter(|&ready| ready <= self.now && index < self.room),
+            revision: String::new(),
             restarted: false,
             waits_for_node: index >= self.room,
             containers: vec![container("istio-proxy", 2.0), container("app", 1.0)],
@@ -282,7 +284,7 @@ impl Story {
             let warming = self.now - pod.ready_since? < 2 * MINUTE;
             let app = self.utilisation() + if warming { self.warm_up_cores } else { 0.0 };
             let cores = [("app".to_owned(), app), ("istio-proxy".to_owned(), 2.0)].into();
-            Some((pod.name.clone(), Usage { at: self.now, cores }))
+            Some((pod.name.clone(), Usage { at: self.now, cores, ..Usage::default() }))
         };
         let scale = Scale { replicas: self.replicas(), ..Scale::default() };
         Workload { scale, usage: Ok(pods.iter().filter_map(usage).collect()), pods }

@@ -13,7 +13,7 @@ fn search(mut service: impl FnMut(f64) -> Step) -> Sweep {
     let search = Search { first_rate: 10.0, growth: 2.0, highest_rate: 5000.0 };
     let mut steps = Vec::new();
     loop {
-        assert!(steps.len() < 40);
+        assert!(steps.len() < 60);
         match search.next(&steps) {
             ControlFlow::Continue(rate) => steps.push(service(rate)),
             ControlFlow::Break(ending) => return Sweep::of(1, steps, ending),
@@ -35,6 +35,20 @@ fn the_search_finds_any_capacity_within_two_percent_despite_a_pause() {
         });
         assert_near(sweep.capacity, capacity, 0.02);
         assert_eq!(sweep.ending, Ending::Service);
+    }
+}
+
+#[test]
+fn a_bad_minute_at_any_point_does_not_cap_the_search() {
+    for first in 0..8 {
+        let mut tried = 0;
+        let sweep = search(|rate| {
+            tried += 1;
+            let step = serving(400.0, rate);
+            let is_paused = (first..first + 4).contains(&(tried - 1));
+            Step { verdict: if is_paused { Verdict::Slow } else { step.verdict }, ..step }
+        });
+        assert_near(sweep.capacity, 400.0, 0.02);
     }
 }
 

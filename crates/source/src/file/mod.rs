@@ -10,6 +10,7 @@ mod error;
 mod export;
 mod grid;
 mod limits;
+pub mod load_test;
 mod meaning;
 mod names;
 mod notes;

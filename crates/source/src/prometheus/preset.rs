@@ -30,6 +30,25 @@ pub struct Workload {
     pub labels: Vec<(String, String)>,
 }
 
+impl Workload {
+    /// Matchers for cAdvisor's series of its containers.
+    pub(super) fn containers(&self) -> Result<String, Error> {
+        Preset::Cpu.check(self)?;
+        Ok(self.own_containers() + &self.more_matchers())
+    }
+
+    /// A pod's own total has no container name.
+    fn own_containers(&self) -> String {
+        let namespace = quote(self.namespace.as_deref().unwrap_or_default());
+        let pods = quote(&pod_pattern(&self.name));
+        format!("namespace={namespace},pod=~{pods},container!=\"\",container!=\"POD\"")
+    }
+
+    fn more_matchers(&self) -> String {
+        self.labels.iter().map(|(label, value)| format!(",{label}={}", quote(value))).collect()
+    }
+}
+
 impl Preset {
     pub fn needs_namespace(self) -> bool {
         !matches!(self, Self::Envoy | Self::Haproxy)
@@ -40,11 +59,7 @@ impl Preset {
         self.check(workload)?;
         let name = quote(&workload.name);
         let namespace = quote(workload.namespace.as_deref().unwrap_or_default());
-        let more: String = workload
-            .labels
-            .iter()
-            .map(|(label, value)| format!(",{label}={}", quote(value)))
-            .collect();
+        let more = workload.more_matchers();
         let rate = |metric: &str, matchers: String| {
             format!("rate({metric}{{{matchers}{more}}}[{}])", spell_window(window))
         };
@@ -72,12 +87,7 @@ impl Preset {
             .map(|matchers| rate("nginx_ingress_controller_requests", matchers))
             .join(" or "),
             Self::Haproxy => rate("haproxy_backend_http_requests_total", format!("proxy={name}")),
-            // A pod's own total has no container name.
-            Self::Cpu => {
-                let pods = quote(&pod_pattern(&workload.name));
-                let matchers =
-                    format!("namespace={namespace},pod=~{pods},container!=\"\",container!=\"POD\"");
-                cpu_of_each(&(matchers + &more), window)
+            Self::Cpu => cpu_of_each(&(workload.own_containers() + &more), window),
             }
         };
         Ok(format!("sum({rates})"))

@@ -2,6 +2,7 @@
 
 mod exports;
 mod limits;
+mod load_tests;
 mod logs;
 #[cfg(feature = "prometheus")]
 #[path = "../prometheus/mod.rs"]

@@ -10,7 +10,7 @@ use foresail_source::file::Location;
 
 use super::*;
 
-fn data() -> Option<PathBuf> {
+pub fn data() -> Option<PathBuf> {
     let folder = env::var_os("FORESAIL_DATA").map(PathBuf::from);
     if folder.is_none() {
         let required = env::var("FORESAIL_REQUIRE_ALL").is_ok_and(|value| value == "1");

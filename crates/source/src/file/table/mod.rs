@@ -3,8 +3,8 @@
 mod columns;
 mod layout;
 pub mod measurements;
-mod number;
-mod rows;
+pub(super) mod number;
+pub(super) mod rows;
 mod services;
 
 use self::columns::Columns;
