@@ -29,9 +29,9 @@ impl<'a> Replay<'a> {
     pub fn new(load: &'a Load, setup: &Setup) -> Self {
         let (today, first_rate) =
             (&setup.engine.original, load.known_rates().next().unwrap_or_default());
-        let ready = today.clamp(whole_pods(
-            setup.engine.capacity.pods_for(first_rate * 100.0 / f64::from(today.target)),
-        ));
+        let capacity = &setup.engine.capacity;
+        let wanted = first_rate * capacity.cpu_when_full() * 100.0 / f64::from(today.target);
+        let ready = today.clamp(whole_pods(capacity.pods_for(wanted)));
         Self {
             load,
             service: Service::new(&setup.service(), load.time_of(0), ready).bursting(setup.burst),

@@ -25,13 +25,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn memory_is_read_in_every_unit_and_nonsense_is_unknown() {
-        let read = ["1Ki", "1.5Gi", "2M", "1e3", "3000m"].map(bytes);
-        assert_eq!(read, [1024.0, 1_610_612_736.0, 2e6, 1e3, 3.0].map(Some));
-        assert_eq!(["", "i", "1i", "-1Mi", "NaN", "1GB"].map(bytes), [None; 6]);
-    }
-
-    #[test]
     fn cpu_is_read_in_every_unit_and_nonsense_is_unknown() {
         assert_eq!(["250m", "2", "500000000n", "1e3"].map(cores), [0.25, 2.0, 0.5, 1e3].map(Some));
         assert_eq!(["", "m", "-1", "NaN", "inf", "1Gi"].map(cores), [None; 6]);

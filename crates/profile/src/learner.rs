@@ -3,14 +3,13 @@
 use foresail_series::{DAY, MINUTE, Time, WEEK};
 use serde::{Deserialize, Serialize};
 
-use crate::numbers::{median, rounded};
-use crate::usage::regress_knowing;
+use crate::numbers::{median, quantile, rounded};
+use crate::usage::{TOLERANCE, regress_knowing};
 use crate::{LoadUnit, PodSize, Profile, Sample, Usage, regress};
 
 const KEPT_SAMPLES: usize = 40;
 const KEPT_CHANGES: usize = 8;
-/// CPU is as expected within this share of the line, or of a full pod.
-const TOLERANCE: f64 = 0.15;
+/// CPU is also as expected within this share of a full pod.
 const NOISE_OF_A_POD: f64 = 0.03;
 /// A change this soon after a release is put down to it.
 const RELEASE_WATCH: i64 = 30 * MINUTE;
@@ -93,6 +92,12 @@ impl Learner {
         };
         // So few samples, or such idle ones, are no yardstick.
         let is_settled = usage.samples.len() >= 3 && usage.cpu_capacity().is_some();
+        // A line with no slope of its own charges idle use to the load, and overstates a higher one.
+        let is_new_load = (side, usage.cpu.explained) == (Side::Below, None)
+            && quantile(usage.samples.iter().map(|old| old.load), 0.9).is_some_and(|busy| {
+                sample.load > (1.0 + TOLERANCE) * busy && sample.cpu_cores > usage.cpu.at(busy)
+            });
+        let is_settled = is_settled && !is_new_load;
         if is_settled && self.doubts.len() < minutes_to_believe {
             return None;
         }

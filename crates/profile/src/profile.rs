@@ -109,19 +109,21 @@ fn is_whole(sweep: &Sweep) -> bool {
 }
 
 impl Profile {
-    /// With the usage that has been `learned` since in place of its own, where that tells enough.
+    /// With what has been `learned` since in place of its own usage, where that tells more.
     pub fn updated(&self, learned: &Self) -> Self {
-        let telling = learned.usage.as_ref().filter(|usage| usage.capacity().is_some());
-        let mut usage = telling.or(self.usage.as_ref()).or(learned.usage.as_ref()).cloned();
-        // Latency is not among what is learned.
-        if let Some((usage, own)) = usage.as_mut().zip(self.usage.as_ref()) {
-            usage.knee = usage.knee.or(own.knee.filter(|_| own.unit == usage.unit));
-        }
+        let usage = match (&self.usage, &learned.usage) {
+            (Some(own), Some(live)) => Some(own.updated(live)),
+            (own, live) => own.as_ref().or(live.as_ref()).cloned(),
+        };
+        // A spec that was made from an export has the status's changes already.
+        let mut cost_changes = [&self.cost_changes[..], &learned.cost_changes].concat();
+        cost_changes.sort_by_key(|change| change.at);
+        cost_changes.dedup_by_key(|change| change.at);
         Self {
             load_tests: self.load_tests.clone(),
             usage,
             release: learned.release.clone().or(self.release.clone()),
-            cost_changes: [&self.cost_changes[..], &learned.cost_changes].concat(),
+            cost_changes,
         }
     }
 
@@ -161,6 +163,13 @@ impl Profile {
 
     /// The least of what the load test found and what CPU, memory and latency allow.
     pub fn plan(&self) -> Option<Plan> {
+        let plan = self.tightest()?;
+        let by_cpu = self.usage.as_ref().filter(|_| plan.limit != Limit::Cpu);
+        let cpu = by_cpu.and_then(|usage| usage.utilisation_at(plan.capacity.of(1)));
+        Some(Plan { capacity: plan.capacity.full_at_cpu(cpu.unwrap_or(1.0)), ..plan })
+    }
+
+    fn tightest(&self) -> Option<Plan> {
         let allowed = self.usage.as_ref().and_then(Usage::capacity);
         // A test that never broke the bound says only "at least", which limits nothing.
         let test = self.load_test().filter(|test| test.is_whole() || allowed.is_none());
@@ -181,6 +190,14 @@ impl Profile {
             }),
             None => Some(Plan { capacity, limit: Limit::LoadTest }),
         }
+    }
+
+    /// Without the steps and samples, which only a plot needs.
+    pub fn slimmed(mut self) -> Self {
+        let sweeps = self.load_tests.iter_mut().flat_map(|test| &mut test.sweeps);
+        sweeps.for_each(|sweep| sweep.steps = Vec::new());
+        self.usage.iter_mut().for_each(|usage| usage.samples = Vec::new());
+        self
     }
 
     /// For one that was read from outside.

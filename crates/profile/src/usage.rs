@@ -18,6 +18,8 @@ const THROTTLED: f64 = 0.95;
 /// Where an idle pod takes more of the threshold than this, more pods are no cure.
 const FULLEST_IDLE: f64 = 0.9;
 const KEPT_SAMPLES: usize = 200;
+/// Use is as expected within this share of a line.
+pub(crate) const TOLERANCE: f64 = 0.15;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LoadUnit {
@@ -170,6 +172,42 @@ impl Usage {
         }
         let busy = self.cpu.at(self.highest_load) >= TELLING_UTILISATION * full;
         self.cpu.load_at(full).filter(|_| busy || self.cpu.explained.is_some())
+    }
+
+    /// What an HPA would read at this load.
+    pub(crate) fn utilisation_at(&self, load: f64) -> Option<f64> {
+        self.cpu_capacity()?;
+        Some(rounded(self.cpu.at(load) / self.pod.cpu_cores?)).filter(|share| share.is_finite())
+    }
+
+    /// With `live` samples taken in. A slope needs quiet hours and busy ones, so until the live
+    /// samples show their own, each of these lines stands unless they contradict it.
+    pub(crate) fn updated(&self, live: &Self) -> Self {
+        if self.unit != live.unit {
+            return live.clone();
+        }
+        if live.cpu_capacity().is_none() {
+            return Self { pod: live.pod, ..self.clone() };
+        }
+        let ratio = |line: &Line, of: fn(&Sample) -> Option<f64>| {
+            median(live.samples.iter().filter_map(|s| Some(of(s)? / line.at(s.load))))
+        };
+        let cost = ratio(&self.cpu, |sample| Some(sample.cpu_cores)).unwrap_or(1.0);
+        let agrees = (cost - 1.0).abs() <= TOLERANCE;
+        let sloped = |line: &Line| line.per_load > 0.0;
+        let is_cured = |line: &Line| {
+            ratio(line, |sample| sample.memory_bytes).is_some_and(|ratio| ratio < 1.0 - TOLERANCE)
+        };
+        let own_memory = self.memory.filter(|line| sloped(line) && !is_cured(line));
+        // Latency is not learned, and is taken to turn at the same CPU as before.
+        let dearer = if agrees { 1.0 } else { cost.max(1.0) };
+        Self {
+            cpu: if agrees && live.cpu.explained.is_none() { self.cpu } else { live.cpu },
+            memory: live.memory.filter(sloped).or(own_memory).or(live.memory),
+            knee: self.knee.map(|knee| Knee { load: rounded(knee.load / dearer), ..knee }),
+            highest_load: live.highest_load.max(if agrees { self.highest_load } else { 0.0 }),
+            ..live.clone()
+        }
     }
 
     /// The load that takes a pod to its memory threshold, if load is what takes it there.

@@ -13,6 +13,13 @@ pub struct Capacity {
     bend: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     measured: Option<Measured>,
+    /// The share of its CPU that a full pod has left, where something else fills it first.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    spare_cpu: f64,
+}
+
+fn is_zero(value: &f64) -> bool {
+    *value == 0.0
 }
 
 /// What a curve from load tests has besides.
@@ -27,6 +34,7 @@ struct Measured {
 }
 
 const LARGEST: f64 = 1e12;
+const LEAST_CPU: f64 = 0.01;
 /// Past a test's reach, a pod adds at least this share of what the tested pods each served. A bend
 /// seen at four pods may be the test's own node, and must not stop a plan from asking for forty.
 const LEAST_GAIN: f64 = 0.25;
@@ -51,7 +59,7 @@ impl Capacity {
         }
         let bounded = base.abs() <= LARGEST && bend.abs() <= LARGEST;
         if bounded && base + per_pod + bend > 0.0 && per_pod + 2.0 * bend > 0.0 {
-            Ok(Self { per_pod, base, bend, measured: None })
+            Ok(Self { per_pod, base, bend, ..Self::default() })
         } else {
             Err(BadCapacity::Curve)
         }
@@ -80,6 +88,15 @@ impl Capacity {
         }
         let measured = Measured { ceiling: rate.min(self.extras().ceiling), ..self.extras() };
         Ok(Self { measured: Some(measured), ..self })
+    }
+
+    /// With an HPA reading this utilisation, from 0.01 to 1, of a full pod.
+    pub fn full_at_cpu(self, utilisation: f64) -> Self {
+        Self { spare_cpu: 1.0 - utilisation.clamp(LEAST_CPU, 1.0), ..self }
+    }
+
+    pub fn cpu_when_full(&self) -> f64 {
+        1.0 - self.spare_cpu
     }
 
     /// What one more pod adds to a small service: the unit in which lost requests are priced.
@@ -175,7 +192,7 @@ impl Capacity {
 /// A pod that serves one request, or uses one core, each second.
 impl Default for Capacity {
     fn default() -> Self {
-        Self { per_pod: 1.0, base: 0.0, bend: 0.0, measured: None }
+        Self { per_pod: 1.0, base: 0.0, bend: 0.0, measured: None, spare_cpu: 0.0 }
     }
 }
 

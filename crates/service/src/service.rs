@@ -30,11 +30,12 @@ pub struct Sample {
     /// Above 1 only where pods can burst.
     pub utilisation: f64,
     pub ready: u32,
+    cpu_utilisation: f64,
 }
 
 impl Sample {
     pub fn cpu(&self) -> CpuReading {
-        CpuReading { pods: self.ready, utilisation: self.utilisation }
+        CpuReading { pods: self.ready, utilisation: self.cpu_utilisation }
     }
 }
 
@@ -142,6 +143,11 @@ impl Service {
             true => (arriving.min(self.burst * capacity), (arriving / capacity).min(self.burst)),
             false => (served, utilisation),
         };
+        // Pods that are past another threshold go on burning CPU for what arrives.
+        let cpu_utilisation = match self.capacity.cpu_when_full() {
+            1.0 => utilisation,
+            share => (share * utilisation.max(arriving / capacity)).min(self.burst),
+        };
         self.samples.pop_front();
         self.samples.push_back(demand.map(|demand| Sample {
             at: self.now,
@@ -149,6 +155,7 @@ impl Service {
             served,
             utilisation,
             ready,
+            cpu_utilisation,
         }));
         self.now = self.now + TICK;
         Tick {

@@ -60,7 +60,7 @@ impl Template {
             burst: args.burst,
             warm_up: args.warm_up,
             price: args.pod_price.clone().unwrap_or_default(),
-            assumptions: assumptions(args),
+            assumptions: assumptions(args, &engine.capacity),
             ..Setup::new(engine)
         };
         setup.check().map_err(Failure::bad_input)?;
@@ -116,8 +116,14 @@ impl Template {
     }
 }
 
-fn assumptions(args: &BacktestArgs) -> Vec<String> {
+fn assumptions(args: &BacktestArgs, capacity: &Capacity) -> Vec<String> {
     let mut sentences = Vec::new();
+    if capacity.cpu_when_full() < 0.995 {
+        sentences.push(format!(
+            "By the profile, a pod is full while an HPA reads {:.0}% CPU. Load beyond that counts as unserved.",
+            100.0 * capacity.cpu_when_full()
+        ));
+    }
     if args.hpa.is_none() && args.hpa_target.is_none() && !args.input.is_synthetic() {
         sentences.push(format!(
             "Your HPA aims for {DEFAULT_TARGET}% CPU. Give yours with --hpa FILE or --hpa-target."

@@ -229,3 +229,33 @@ fn history_gives_cpu_memory_and_the_knee_without_warm_up() {
         exits(2, ".", &format!("{source} {query} --workload api")).contains("name and namespace")
     );
 }
+
+#[test]
+fn a_backtest_keeps_memory_within_its_threshold_where_an_hpa_on_cpu_does_not() {
+    let folder = TempDir::new().unwrap();
+    let rows: String =
+        (0..240).map(|minute| format!("{},1000\n", 1_704_067_200 + 60 * minute)).collect();
+    fs::write(folder.path().join("web.csv"), format!("timestamp,rps\n{rows}")).unwrap();
+    // CPU is full at 100 requests a second, and memory at 50 or never.
+    let policies = |mebibytes_each: f64| {
+        let usage = json!({
+            "pod": {"cpuCores": 1, "memoryLimitBytes": 1000.0 * MIB},
+            "cpu": {"idle": 0, "perLoad": 0.01},
+            "memory": {"idle": 100.0 * MIB, "perLoad": mebibytes_each * MIB},
+            "highestLoad": 60,
+        });
+        let profile = json!({"apiVersion": "foresail.dev/v1alpha1", "kind": "WorkloadProfile", "spec": {"usage": usage}});
+        fs::write(folder.path().join("web.json"), profile.to_string()).unwrap();
+        let all = result(&folder, "backtest web.csv --models cheap --profile web.json");
+        ["hpa", "foresail"].map(|name| {
+            let own = all["policies"].as_array().unwrap().iter().find(|own| own["name"] == name);
+            ["pod_minutes", "unserved"].map(|figure| own.unwrap()[figure].as_f64().unwrap())
+        })
+    };
+    let ([hpa, foresail], [hungry_hpa, hungry_foresail]) = (policies(0.0), policies(16.0));
+    let fifteen_pods = hpa[0];
+    assert_eq!((hpa[1], foresail[1]), (0.0, 0.0));
+    assert!(foresail[0] <= fifteen_pods && hungry_foresail[0] >= fifteen_pods * 20.0 / 15.0);
+    assert!(hungry_hpa[0] == fifteen_pods && hungry_hpa[1] > 0.0, "{hungry_hpa:?}");
+    assert!(hungry_foresail[1] < 0.02 * hungry_hpa[1], "{hungry_foresail:?}");
+}

@@ -1,6 +1,8 @@
 use std::ops::Range;
 
-use foresail_profile::{CostChange, Learner, Limit, LoadUnit, Sample, since_last_change};
+use foresail_profile::{
+    CostChange, Learner, Limit, LoadUnit, Profile, Sample, regress, since_last_change,
+};
 
 use crate::{MIB, POD, assert_near, daily_load, sample};
 
@@ -97,4 +99,47 @@ fn a_history_is_cut_at_a_lasting_change_and_not_at_an_incident() {
     let (since, change) = since_last_change(&changed, POD).unwrap();
     assert!((480..=500).contains(&since.len()), "{}", since.len());
     assert_near(change.ratio, 2.0, 0.1);
+}
+
+#[test]
+fn a_start_at_night_does_not_understate_a_pod_through_the_morning() {
+    let mut learner = Learner::default();
+    watch(&mut learner, 0..60, "a", |minute| sample(minute, 3.0));
+    assert!(rate(&learner) < 30.0);
+    assert_eq!(watch(&mut learner, 60..66, "a", |minute| sample(minute, 20.0)), []);
+    assert_near(rate(&learner), 100.0, 0.15);
+}
+
+#[test]
+fn a_users_lines_stand_until_live_traffic_contradicts_them() {
+    let hungry = |sample: Sample| Sample {
+        memory_bytes: Some((100.0 + 10.0 * sample.load) * MIB),
+        latency_seconds: Some(if sample.load > 65.0 { 1.0 } else { 0.01 }),
+        ..sample
+    };
+    let day: Vec<_> = (0..1440).map(|minute| hungry(usual(minute))).collect();
+    let planned = |bound, live: &dyn Fn(Sample) -> Sample| {
+        let own = Profile { usage: regress(&day, POD, bound), ..Profile::default() }.slimmed();
+        let mut learner = Learner::default();
+        watch(&mut learner, 0..10, "a", |minute| live(sample(minute, 20.0)));
+        own.updated(learner.profile()).plan().unwrap()
+    };
+    let by_memory = planned(None, &hungry);
+    assert_near(by_memory.capacity.of(1), 80.0, 0.02);
+    assert_near(by_memory.capacity.cpu_when_full(), 0.82, 0.03);
+    let cured = planned(None, &|live| Sample { memory_bytes: Some(150.0 * MIB), ..live });
+    assert_near(cured.capacity.of(1), 100.0, 0.02);
+    let dearer = planned(Some(0.5), &|live| costing(2.0, hungry(live)));
+    assert_near(dearer.capacity.of(1), 65.0 / 2.0, 0.06);
+    assert_eq!(
+        [by_memory, cured, dearer].map(|plan| plan.limit),
+        [Limit::Memory, Limit::Cpu, Limit::Latency]
+    );
+}
+
+#[test]
+fn a_change_of_cost_counts_once_though_an_export_was_applied_again() {
+    let change = CostChange { at: usual(5).at, ratio: 2.0, release: None };
+    let learned = Profile { cost_changes: vec![change], ..Profile::default() };
+    assert_eq!(learned.updated(&learned), learned);
 }
