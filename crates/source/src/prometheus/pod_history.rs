@@ -13,6 +13,8 @@ const HISTOGRAMS: &str =
 /// A history of fewer minutes is read again in finer steps.
 const SHORT: usize = 120;
 const FINE_STEP: i64 = 15;
+/// cAdvisor's samples can be 15 s old when they are scraped.
+const SHORTEST_SILENCE: i64 = 30;
 
 pub struct PodRequest {
     /// Of the load.
@@ -62,7 +64,8 @@ pub async fn read_pod_history(client: &Client, request: &PodRequest) -> Result<P
     let reader = Reader { client, grid };
     let outline = Outline::of(query);
     // The load's own window, so that both sides of a regression lag alike.
-    let window = spell_window(outline.window().unwrap_or(2 * MINUTE));
+    let seconds = outline.window().unwrap_or(2 * MINUTE);
+    let window = spell_window(seconds);
 
     let pods = request.workload.containers()?;
     let container = match &request.container {
@@ -72,10 +75,11 @@ pub async fn read_pod_history(client: &Client, request: &PodRequest) -> Result<P
     let matchers = format!("{pods},container={}", quote(&container));
     let cpu = format!("rate({CPU}{{{matchers}}}[{window}])");
     // The rate is there from the second scrape, so this looks back from the start of its window.
-    let age = spell_window(request.warm_up + outline.window().unwrap_or(2 * MINUTE));
+    let age = spell_window(request.warm_up + seconds);
     let was_there = format!("{CPU}{{{matchers}}} offset {age}");
-    // A deleted pod's rate lingers through the window, and would drag the mean down.
-    let live = format!("{CPU}{{{matchers}}}");
+    // cAdvisor's series of a deleted pod linger for five minutes, and would take a share of the load.
+    let silence = (seconds / 2).max(SHORTEST_SILENCE);
+    let live = format!("(time() - timestamp({CPU}{{{matchers}}}) < {silence})");
     let settled =
         |metric: &str| format!("avg(max by (pod) ({metric} and on (pod, id) {was_there}))");
     let loads = reader.values(query).await?;
