@@ -31,7 +31,7 @@ pub use monitoring::ServiceAddress;
 pub use pause::{PAUSE_MAP, PauseScope, Pauses};
 pub use pod_selector::PodSelector;
 pub use pods::{Container, Labelled, Pod, Usage};
-pub use profile::{ProfileStatus, WorkloadProfile};
+pub use profile::{ProfileStatus, ProfileWrite, WatchedProfile, WorkloadProfile};
 pub use quantity::{bytes, cores};
 pub use scaler::{
     API_VERSION, DemandSpec, EventSpec, Mode, Risk, Scaler, ScalerSpec, Seconds, TargetRef,

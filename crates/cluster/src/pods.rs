@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use foresail_scale::MAX_STARTUP;
 use foresail_profile::PodSize;
+use foresail_scale::MAX_STARTUP;
 use foresail_series::Time;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

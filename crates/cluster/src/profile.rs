@@ -1,12 +1,14 @@
 //! The WorkloadProfile resource. Its schema is `charts/foresail/crds/workloadprofiles.yaml`.
 
 use foresail_profile::{Limit, Profile};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{API_VERSION, Cluster, Error, Key, Kind, Meta, TargetRef};
 
 const KIND: &str = "WorkloadProfile";
+const OWNER: &str = "PredictiveScaler";
 
 /// Users write its spec, and the operator its status, so neither undoes the other's work.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +27,58 @@ pub struct ProfileStatus {
     pub pod_capacity: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limited_by: Option<Limit>,
+}
+
+/// What the operator keeps of a [`WorkloadProfile`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct WatchedProfile {
+    /// Without its steps and samples.
+    pub spec: Result<Profile, String>,
+    /// An unreadable one is empty, and will be written again.
+    pub status: ProfileStatus,
+    /// The operator made it, and it is deleted with its scaler.
+    pub is_owned: bool,
+}
+
+/// A new status for the profile of one workload.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProfileWrite {
+    pub key: Key,
+    pub status: ProfileStatus,
+    pub exists: bool,
+    /// A user has given a spec to a profile that the operator made, so it must outlive the scaler.
+    pub disown: bool,
+}
+
+fn part<T: DeserializeOwned + Default>(
+    object: &Value,
+    name: &str,
+    measurements: fn(&T) -> &Profile,
+) -> Result<T, String> {
+    let unreadable = |cause: &dyn std::fmt::Display| format!("its {name}: {cause}");
+    let part = Option::<T>::deserialize(&object[name]).map_err(|cause| unreadable(&cause))?;
+    let part = part.unwrap_or_default();
+    measurements(&part).check().map_err(|cause| unreadable(&cause))?;
+    Ok(part)
+}
+
+fn spec_of(object: &Value) -> Result<Profile, String> {
+    part(object, "spec", |spec| spec)
+}
+
+fn status_of(object: &Value) -> Result<ProfileStatus, String> {
+    part(object, "status", |status: &ProfileStatus| &status.learned)
+}
+
+impl WatchedProfile {
+    pub fn of(object: &Value) -> Self {
+        let owners = object["metadata"]["ownerReferences"].as_array();
+        Self {
+            spec: spec_of(object).map(Profile::slimmed),
+            status: status_of(object).unwrap_or_default(),
+            is_owned: matches!(owners.map(Vec::as_slice), Some([only]) if only["kind"] == OWNER),
+        }
+    }
 }
 
 impl WorkloadProfile {
@@ -46,13 +100,7 @@ impl WorkloadProfile {
                 "its apiVersion is {found}, and this Foresail reads {API_VERSION}"
             ));
         }
-        let unreadable = |part: &str, cause: &dyn std::fmt::Display| format!("its {part}: {cause}");
-        let spec = Option::<Profile>::deserialize(&object["spec"]);
-        let spec = spec.map_err(|cause| unreadable("spec", &cause))?.unwrap_or_default();
-        spec.check().map_err(|cause| unreadable("spec", &cause))?;
-        let status = Option::<ProfileStatus>::deserialize(&object["status"]);
-        let status = status.map_err(|cause| unreadable("status", &cause))?.unwrap_or_default();
-        status.learned.check().map_err(|cause| unreadable("status", &cause))?;
+        let (spec, status) = (spec_of(object)?, status_of(object)?);
         Ok(Self { name: Meta::of(object).name, spec, status })
     }
 
@@ -75,23 +123,20 @@ impl WorkloadProfile {
     }
 }
 
-impl ProfileStatus {
-    /// Replaces the status. A profile that does not `exist` yet is made, and goes with the `scaler`.
-    pub async fn write(
-        &self,
-        cluster: &Cluster,
-        key: &Key,
-        exists: bool,
-        scaler: &Meta,
-    ) -> Result<(), Error> {
-        if exists {
-            let patch = json!([{"op": "add", "path": "/status", "value": self}]);
-            return cluster.json_patch(&Kind::PROFILE.at(key), &patch).await;
+impl ProfileWrite {
+    /// A profile that does not exist yet is made, and goes with the `scaler`.
+    pub async fn send(&self, cluster: &Cluster, scaler: &Meta) -> Result<(), Error> {
+        let Self { key, status, .. } = self;
+        if self.exists {
+            let mut patch = vec![json!({"op": "add", "path": "/status", "value": status})];
+            if self.disown {
+                patch.push(json!({"op": "add", "path": "/metadata/ownerReferences", "value": []}));
+            }
+            return cluster.json_patch(&Kind::PROFILE.at(key), &patch.into()).await;
         }
-        let owner = json!({"apiVersion": API_VERSION, "kind": "PredictiveScaler", "name": scaler.name, "uid": scaler.uid});
+        let owner = json!({"apiVersion": API_VERSION, "kind": OWNER, "name": scaler.name, "uid": scaler.uid});
         let metadata = json!({"name": key.name, "ownerReferences": [owner]});
-        let object =
-            json!({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "status": self});
+        let object = json!({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "status": status});
         cluster.create(&Kind::PROFILE.all_in(Some(&key.namespace)), &object).await.map(drop)
     }
 }

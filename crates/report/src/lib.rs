@@ -9,15 +9,15 @@ mod fleet;
 mod forecast;
 mod page;
 mod parts;
-mod scan;
 mod profile;
+mod scan;
 mod service;
 
 pub use cluster::cluster_page;
 pub use fleet::fleet_page;
 pub use forecast::{ForecastPlot, PlotRow, forecast_page};
-pub use scan::scan_page;
 pub use profile::profile_page;
+pub use scan::scan_page;
 pub use service::service_page;
 
 /// What the reader of the history had to say about it. Any of it may be any text at all.

@@ -88,7 +88,6 @@ impl Preset {
             .join(" or "),
             Self::Haproxy => rate("haproxy_backend_http_requests_total", format!("proxy={name}")),
             Self::Cpu => cpu_of_each(&(workload.own_containers() + &more), window),
-            }
         };
         Ok(format!("sum({rates})"))
     }
