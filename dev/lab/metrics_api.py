@@ -22,7 +22,7 @@ RESOURCE = "metrics.k8s.io/v1beta1"
 EXTERNAL = f"external.{RESOURCE}"
 METRIC = "foresail_metric_replicas"
 PROMETHEUS = "/api/v1/namespaces/foresail-test/services/prometheus:9090/proxy"
-SAMPLE = re.compile(r'^container_cpu_\w+\{container="(.+?)",namespace="(.+?)",pod="(.+?)"\} (\S+) (\d+)$', re.MULTILINE)
+SAMPLE = r'\w+\{container="(.+?)",namespace="(.+?)",pod="(.+?)"\} (\S+) (\d+)$'
 
 Json = dict[str, Any]
 Container = tuple[str, str, str]
@@ -30,6 +30,7 @@ Container = tuple[str, str, str]
 
 class Usage(NamedTuple):
     cores: float
+    memory: float
     end: float
     window: float
 
@@ -49,18 +50,25 @@ def stamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
+def samples(text: str, resource: str) -> dict[Container, tuple[float, float]]:
+    found = re.findall(f"^container_{resource}_{SAMPLE}", text, re.MULTILINE)
+    return {(namespace, pod, name): (float(value), int(ms) / 1000) for name, namespace, pod, value, ms in found}
+
+
 def scrape_forever() -> None:
     previous: dict[Container, tuple[float, float]] = {}
     while True:
         try:
-            found = SAMPLE.findall(get("/api/v1/nodes/lab/proxy/metrics/resource"))
+            text = get("/api/v1/nodes/lab/proxy/metrics/resource")
         except OSError:
-            found = []
-        now = {(namespace, pod, name): (float(value), int(ms) / 1000) for name, namespace, pod, value, ms in found}
+            text = ""
+        now, memory = samples(text, "cpu"), samples(text, "memory")
         for key, (seconds, at) in now.items():
             seconds_before, before = previous.get(key, (0, at))
             if at > before and seconds >= seconds_before:
-                usage[key] = Usage((seconds - seconds_before) / (at - before), at, at - before)
+                usage[key] = Usage(
+                    (seconds - seconds_before) / (at - before), memory.get(key, (0,))[0], at, at - before
+                )
         previous = now
         time.sleep(15)
 
@@ -74,7 +82,10 @@ def pod_metrics(pod: Json) -> Json | None:
         "metadata": {key: meta.get(key) for key in ("name", "namespace", "labels")},
         "timestamp": stamp(seen[names[0]].end),
         "window": f"{seen[names[0]].window:.3f}s",
-        "containers": [{"name": name, "usage": {"cpu": f"{used.cores * 1e9:.0f}n"}} for name, used in seen.items()],
+        "containers": [
+            {"name": name, "usage": {"cpu": f"{used.cores * 1e9:.0f}n", "memory": f"{used.memory:.0f}"}}
+            for name, used in seen.items()
+        ],
     }
 
 

@@ -13,6 +13,10 @@ use crate::api::escape;
 use crate::quantity::{bytes, cores};
 use crate::{Cluster, Error, Kind};
 
+/// Of a Deployment's pods, of a StatefulSet's and of a Rollout's.
+const REVISION_LABELS: [&str; 3] =
+    ["pod-template-hash", "controller-revision-hash", "rollouts-pod-template-hash"];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pod {
     pub name: String,
@@ -93,8 +97,8 @@ impl Labelled {
         // Any version will do, which lets the API server answer from its cache.
         let pods =
             list::<RawPod>(cluster, Kind::POD, namespace, selector, "&resourceVersion=0").await?;
-        let live = |mut raw: RawPod| {
-            let labels = raw.metadata.labels.take().unwrap_or_default();
+        let live = |raw: RawPod| {
+            let labels = raw.metadata.labels.clone().unwrap_or_default();
             Some(Self { labels, pod: raw.into_live()? })
         };
         Ok(pods.into_iter().filter_map(live).collect())
@@ -155,16 +159,6 @@ struct RawMeta {
     labels: Option<BTreeMap<String, String>>,
     creation_timestamp: Option<Time>,
     deletion_timestamp: Option<Time>,
-    labels: RawLabels,
-}
-
-/// Of a Deployment's pods, of a StatefulSet's and of a Rollout's.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "kebab-case", default)]
-struct RawLabels {
-    pod_template_hash: Option<String>,
-    controller_revision_hash: Option<String>,
-    rollouts_pod_template_hash: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -253,10 +247,8 @@ impl RawPod {
             return None;
         }
         let ready = status.conditions.iter().find(|c| c.r#type == "Ready" && c.status == "True");
-        let labels = metadata.labels;
-        let revision = (labels.pod_template_hash)
-            .or(labels.controller_revision_hash)
-            .or(labels.rollouts_pod_template_hash);
+        let labels = metadata.labels.unwrap_or_default();
+        let revision = REVISION_LABELS.iter().find_map(|&label| labels.get(label)).cloned();
         Some(Pod {
             name: metadata.name,
             created: metadata.creation_timestamp.unwrap_or_default(),

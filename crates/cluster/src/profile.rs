@@ -9,6 +9,7 @@ use crate::{API_VERSION, Cluster, Error, Key, Kind, Meta, TargetRef};
 
 const KIND: &str = "WorkloadProfile";
 const OWNER: &str = "PredictiveScaler";
+const OPERATORS_FIELDS: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
 
 /// Users write its spec, and the operator its status, so neither undoes the other's work.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,8 +37,8 @@ pub struct WatchedProfile {
     pub spec: Result<Profile, String>,
     /// An unreadable one is empty, and will be written again.
     pub status: ProfileStatus,
-    /// The operator made it, and it is deleted with its scaler.
-    pub is_owned: bool,
+    /// It would be deleted with the scaler that it was made for, though others have added to it.
+    pub is_at_risk: bool,
 }
 
 /// A new status for the profile of one workload.
@@ -46,7 +47,7 @@ pub struct ProfileWrite {
     pub key: Key,
     pub status: ProfileStatus,
     pub exists: bool,
-    /// A user has given a spec to a profile that the operator made, so it must outlive the scaler.
+    /// From now on it outlives the scaler.
     pub disown: bool,
 }
 
@@ -73,10 +74,13 @@ fn status_of(object: &Value) -> Result<ProfileStatus, String> {
 impl WatchedProfile {
     pub fn of(object: &Value) -> Self {
         let owners = object["metadata"]["ownerReferences"].as_array();
+        let is_owned = matches!(owners.map(Vec::as_slice), Some([only]) if only["kind"] == OWNER);
+        let mut fields = object.as_object().into_iter().flat_map(|fields| fields.keys());
+        let has_more = fields.any(|field| !OPERATORS_FIELDS.contains(&field.as_str()));
         Self {
             spec: spec_of(object).map(Profile::slimmed),
             status: status_of(object).unwrap_or_default(),
-            is_owned: matches!(owners.map(Vec::as_slice), Some([only]) if only["kind"] == OWNER),
+            is_at_risk: is_owned && has_more,
         }
     }
 }

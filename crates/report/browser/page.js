@@ -7,14 +7,14 @@ import axe from "axe-core";
 
 import { MARKUP_NAME, NAMES, fixture } from "./fixtures.js";
 
-async function assertFits(page) {
+export async function assertFits(page) {
   for (const width of [320, 390, 720, 1280]) {
     await page.setViewportSize({ width, height: 900 });
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
   }
 }
 
-async function assertAccessible(page) {
+export async function assertAccessible(page) {
   await page.evaluate(axe.source);
   // Without `preload`, axe does not try to fetch style sheets.
   const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));

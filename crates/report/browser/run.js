@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
 import { pageTests } from "./page.js";
+import { profileTests } from "./profile.js";
 import { launch, open } from "./support.js";
 import { zoomTests } from "./zoom.js";
 
@@ -24,4 +25,5 @@ function check(name, report, options, body) {
 }
 
 pageTests(check);
+profileTests(check);
 zoomTests(check);

@@ -47,6 +47,14 @@ export function scan(name, result) {
   return { path, json: JSON.parse(execFileSync(binary, args, { stdio: "pipe", input: JSON.stringify(result) }).toString()) };
 }
 
+/** Of a WorkloadProfile with this `spec`. */
+export function profile(name, spec) {
+  const [input, path] = [scratch("profile.json"), scratch("profile.html")];
+  writeFileSync(input, JSON.stringify({ apiVersion: "foresail.dev/v1alpha1", kind: "WorkloadProfile", metadata: { name }, spec }));
+  const json = JSON.parse(execFileSync(binary, ["profile", input, "--json", "--report", path], { stdio: "pipe", encoding: "utf8" }));
+  return { path, json };
+}
+
 /** `problems` collects every console message, script error, dialog and request besides the page's own. */
 export async function open(browser, report, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });

@@ -14,10 +14,11 @@ use crate::failure::Failure;
 use crate::output::{self, paragraph};
 
 /// What an operator does wherever it works, as a kind, a subresource and verbs.
-const NEEDS: [(Kind, &str, &[&str]); 10] = [
+const NEEDS: [(Kind, &str, &[&str]); 11] = [
     (Kind::SCALER, "", &["get", "list", "watch"]),
     (Kind::SCALER, "status", &["patch"]),
     (Kind::RECORD, "", &["get", "create", "patch"]),
+    (Kind::PROFILE, "", &["list", "watch", "create", "patch"]),
     (Kind::HPA, "", &["list", "watch", "patch"]),
     (Kind { api_version: "apps/v1", plural: "deployments" }, "scale", &["get", "patch"]),
     (Kind { api_version: "apps/v1", plural: "deployments" }, "", &["list", "watch"]),

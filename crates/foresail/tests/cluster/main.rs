@@ -5,6 +5,7 @@ mod demand;
 mod faults;
 mod modes;
 mod outside;
+mod profile;
 mod resource;
 mod scan;
 mod setup;

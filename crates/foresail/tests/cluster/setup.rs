@@ -21,7 +21,7 @@ pub fn has_cluster() -> bool {
     *INSTALLED
 }
 
-fn image(variable: &str) -> String {
+pub fn image(variable: &str) -> String {
     std::env::var(variable).unwrap_or_else(|_| panic!("{variable} must name an image"))
 }
 

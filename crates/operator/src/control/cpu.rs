@@ -1,9 +1,10 @@
 //! A workload's CPU, less its sidecars and what pods burn while they warm up.
 
-use foresail_cluster::{Autoscaler, Container, Pod, ScalerSpec};
+use foresail_cluster::{Autoscaler, Container, Pod, ScalerSpec, Usage};
+use foresail_profile::PodSize;
 use foresail_scale::{Demand, PodCpu};
 use foresail_series::{MINUTE, Time};
-use foresail_service::CpuReading;
+use foresail_service::{Capacity, CpuReading};
 
 use super::Workload;
 
@@ -19,7 +20,10 @@ pub(super) struct Cpu {
     pub container: String,
     /// What a full pod uses.
     pub pod_cores: f64,
+    pub size: PodSize,
     pub demand: Demand,
+    /// Of the mean pod that is past its warm-up.
+    pub memory_bytes: Option<f64>,
     /// What an HPA would read.
     pub reading: Option<CpuReading>,
 }
@@ -59,10 +63,15 @@ impl Cpu {
             .usage
             .as_ref()
             .map_err(|cause| format!("the resource metrics API: {cause}"))?;
+        let fresh = |pod: &Pod| usage.get(&pod.name).filter(|usage| now - usage.at <= STALE);
+        // A sample is of some time ago, when the pod may still have been warming up.
+        let age = |pod: &Pod| {
+            let start = |usage: &Usage| usage.at - usage.window.min(STALE as f64) as i64;
+            Some((fresh(pod).map_or(now, start) - pod.ready_since?).max(0))
+        };
         let cpu = |pod: &Pod| {
-            let fresh = usage.get(&pod.name).filter(|usage| now - usage.at <= STALE);
-            let cores = fresh.and_then(|usage| usage.cores.get(name)).copied();
-            Some(PodCpu { cores: cores.unwrap_or(f64::NAN), age: (now - pod.ready_since?).max(0) })
+            let cores = fresh(pod).and_then(|usage| usage.cores.get(name)).copied();
+            Some(PodCpu { cores: cores.unwrap_or(f64::NAN), age: age(pod)? })
         };
         let ready: Vec<PodCpu> = workload.pods.iter().filter_map(cpu).collect();
         let warm_up = spec.demand.warm_up.map_or(USUAL_WARM_UP, |warm_up| warm_up.0);
@@ -73,10 +82,14 @@ impl Cpu {
         let expected = || ready.iter().filter(|pod| pod.age >= warm_up.max(USUAL_WARM_UP));
         let mostly_silent =
             2 * expected().filter(|pod| pod.cores.is_nan()).count() > expected().count();
+        let settled = workload.pods.iter().filter(|pod| age(pod) >= Some(warm_up));
+        let bytes: Vec<f64> = settled.filter_map(|pod| fresh(pod)?.bytes.get(name)).copied().collect();
         let (pod_cores, pods) = (request * stretch, ready.len() as u32);
         Ok(Self {
             container: name.clone(),
             pod_cores,
+            size: container.size(stretch),
+            memory_bytes: (!bytes.is_empty()).then(|| bytes.iter().sum::<f64>() / bytes.len() as f64),
             demand: demand.rate().filter(|_| mostly_silent).map_or(demand, Demand::Partial),
             reading: demand
                 .rate()
@@ -86,7 +99,8 @@ impl Cpu {
 
     /// A count of answered requests stops rising when the pods are full, so there may be more. One
     /// that is well past what their CPU can serve must have been taken in front of them.
-    pub fn qualify(&self, requests: Demand, pod_capacity: f64) -> Demand {
+    pub fn qualify(&self, requests: Demand, capacity: Capacity) -> Demand {
+        let pod_capacity = capacity.of(1) / capacity.cpu_when_full();
         match (requests, self.demand) {
             (Demand::Exact(rate), Demand::AtLeast(cores))
                 if rate <= COUNTED_IN_FRONT * pod_capacity * cores / self.pod_cores =>

@@ -12,13 +12,14 @@ mod history;
 mod learned;
 mod pilot;
 mod pool;
+mod profiler;
 mod record;
 mod replay;
 mod report;
 mod seen;
 mod settings;
 
-use foresail_cluster::{Autoscaler, AutoscalerWrite, Condition, Mode, ScalerSpec, Status};
+use foresail_cluster::{Autoscaler, AutoscalerWrite, Condition, Mode, ProfileWrite, ScalerSpec, Status};
 use foresail_forecast::{JobId, TrainJob, Weights};
 use foresail_scale::{Decision, Demand, Observation, Settings};
 use foresail_series::{Series, Time};
@@ -33,6 +34,8 @@ pub use self::cpu::main_container;
 use self::floor::FloorKeeper;
 use self::pilot::Pilot;
 pub use self::pool::Pool;
+use self::profiler::Profiler;
+pub use self::profiler::profile_key;
 pub use self::record::{Entry, Record};
 pub use self::replay::{Difference, Logged, Replay};
 pub use self::report::Notice;
@@ -68,6 +71,8 @@ pub struct Plan {
     /// Only if it has changed. Once it is stored, it goes to [`Control::published`].
     pub status: Option<Status>,
     pub notices: Vec<Notice>,
+    /// It comes again later if it is not seen to arrive.
+    pub profile: Option<Box<ProfileWrite>>,
     /// Their results go to [`Control::trained`].
     pub jobs: Vec<TrainJob>,
     /// The engine made a new decision.
@@ -77,6 +82,7 @@ pub struct Plan {
 pub struct Control {
     record: Record,
     pilot: Pilot,
+    profiler: Profiler,
     floor: FloorKeeper,
     reporter: Reporter,
     on_paper: OnPaper,
@@ -108,6 +114,7 @@ impl Control {
         let hpa_alone = status.as_ref().and_then(|status| status.hpa_alone);
         Self {
             pilot: Pilot::new(record.checkpoint.clone(), hpa_alone, record.earnings.clone()),
+            profiler: Profiler::default(),
             floor: FloorKeeper::new(operator),
             reporter: Reporter::new(status.unwrap_or_default()),
             on_paper: OnPaper::default(),
@@ -154,7 +161,9 @@ impl Control {
         let refused = self.refusal.as_ref().map(|cause| Reason::WriteFailed.because(cause));
         let ready = refused.unwrap_or(verdict.unwrap_or_else(|verdict| verdict));
         self.reporter.set(seen.now, Condition::READY, ready);
-        (plan.status, plan.notices) = self.reporter.finish(seen.now, seen.scaler);
+        let (status, notices) = self.reporter.finish(seen.now, seen.scaler);
+        plan.status = status;
+        plan.notices.extend(notices);
         plan
     }
 
@@ -209,7 +218,7 @@ impl Control {
 
     /// Whether it has an engine. The tick that starts one is slow.
     pub fn is_running(&self) -> bool {
-        self.pilot.pod_capacity().is_some()
+        self.pilot.capacity().is_some()
     }
 
     /// Whether new settings would make a tick slow.
@@ -252,13 +261,7 @@ impl Control {
         let cpu = Cpu::read(seen.now, spec, hpa, workload, original.stretch);
         let demand = self.take_demand(seen, &cpu);
         let cpu = cpu.ok();
-        let capacity = match seen.intake {
-            Intake::Searching(_) => None,
-            Intake::Cpu => cpu.as_ref().map(|cpu| cpu.pod_cores),
-            Intake::Requests { .. } => {
-                spec.pod_capacity.or_else(|| self.record.cost.learn(demand, cpu.as_ref()))
-            }
-        };
+        let capacity = self.profiler.tick(seen, spec, demand, cpu.as_ref(), plan);
         let demand = match (&seen.intake, &cpu, capacity) {
             (Intake::Requests { .. }, Some(cpu), Some(capacity)) => cpu.qualify(demand, capacity),
             _ => demand,
@@ -267,12 +270,12 @@ impl Control {
         let facts = Facts {
             original: original.hpa,
             safety_target: original.safety_target,
-            pod_capacity: capacity.or(self.pilot.pod_capacity()),
+            capacity: capacity.or(self.pilot.capacity()),
             startup: startup.planned_seconds,
         };
         let settings = facts.settings(spec).map_err(|cause| Reason::InvalidSpec.because(cause))?;
         let status = &mut self.reporter.status;
-        (status.startup, status.pod_capacity) = (startup, facts.pod_capacity);
+        (status.startup, status.pod_capacity) = (startup, facts.capacity.map(|c| c.of(1)));
 
         let now = seen.now.floor_to(TICK);
         let (replicas, ready) = (workload.scale.replicas, status.ready_replicas);
@@ -326,7 +329,9 @@ impl Control {
             (Intake::Cpu, Err(cause)) => (None, Demand::Unknown, Some(cause.clone())),
         };
         if let Some(source) = source.filter(|source| *source != self.reporter.status.source) {
-            self.record.cost = Default::default();
+            if !self.reporter.status.source.is_empty() {
+                self.profiler.forget();
+            }
             self.reporter.status.source = source;
         }
         let reason = match demand {

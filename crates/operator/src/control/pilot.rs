@@ -4,6 +4,7 @@ use foresail_cluster::ScalerSpec;
 use foresail_forecast::{JobId, Roster, Weights};
 use foresail_scale::{Checkpoint, Decision, Demand, Engine, Input, Observation, Policy, Settings};
 use foresail_series::{MINUTE, Series, Time};
+use foresail_service::{Capacity, whole_pods};
 
 use super::earnings::Earnings;
 use super::history::History;
@@ -59,16 +60,18 @@ impl Pilot {
         self.running.as_ref().map(|running| running.engine.checkpoint()).or(self.saved.clone())
     }
 
-    pub fn pod_capacity(&self) -> Option<f64> {
-        self.running.as_ref().map(|running| running.settings.capacity.pod_rate())
+    pub fn capacity(&self) -> Option<Capacity> {
+        self.running.as_ref().map(|running| running.settings.capacity)
     }
 
     /// Until the engine has started, what an earlier one last said.
     pub fn hpa_alone(&self) -> Option<u32> {
-        match &self.running {
-            Some(running) => running.engine.original_replicas(),
-            None => self.saved.as_ref()?.original,
-        }
+        let Some(Running { engine, settings, .. }) = self.running.as_deref() else {
+            return self.saved.as_ref()?.original;
+        };
+        // The engine's HPA aims for its target of whatever fills a pod first. The user's sees only CPU.
+        let pods = f64::from(engine.original_replicas()?) * settings.capacity.cpu_when_full();
+        Some(settings.original.clamp(whole_pods(pods)))
     }
 
     /// The default policy's models, by their name in `--models`.
@@ -124,7 +127,7 @@ impl Pilot {
         in_force: Option<u32>,
         plan: &mut Plan,
     ) -> Option<Decision> {
-        if seen.demand.rate().and(facts.pod_capacity).is_some() {
+        if seen.demand.rate().and(facts.capacity).is_some() {
             self.waiting_since = None;
             if self.running.is_none() {
                 self.start(spec, facts, settings, seen.measured, in_force);

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Comparison;
 use super::earnings::Earnings;
 use super::history::History;
-use super::learned::{RequestCost, Startups};
+use super::learned::Startups;
 
 const KEPT_ENTRIES: usize = 200;
 /// A count that stands still is noted this often.
@@ -25,7 +25,6 @@ pub struct Record {
     pub comparison: Comparison,
     pub(super) checkpoint: Option<Checkpoint>,
     pub(super) startups: Startups,
-    pub(super) cost: RequestCost,
     pub(super) earnings: Earnings,
     pub(super) history: History,
 }

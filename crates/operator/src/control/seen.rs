@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foresail_cluster::{Autoscaler, Pod, Scale, Scaler, Usage};
+use foresail_cluster::{Autoscaler, Pod, Scale, Scaler, Usage, WatchedProfile};
 use foresail_scale::Demand;
 use foresail_series::Time;
 
@@ -18,6 +18,7 @@ pub struct Seen<'a> {
     pub hpas: &'a [Arc<Autoscaler>],
     pub workload: Result<Workload, String>,
     pub intake: Intake,
+    pub profile: Option<Arc<WatchedProfile>>,
     /// What is paused, and why.
     pub paused: Option<String>,
     pub budget: &'a Budget,

@@ -50,7 +50,7 @@ impl Original {
 pub struct Facts {
     pub(super) original: HpaSpec,
     pub(super) safety_target: Option<u32>,
-    pub(super) pod_capacity: Option<f64>,
+    pub(super) capacity: Option<Capacity>,
     pub(super) startup: i64,
 }
 
@@ -59,9 +59,10 @@ impl Facts {
         if spec.mode == Mode::Direct && spec.min_replicas.and(spec.max_replicas).is_none() {
             return Err("Direct mode needs minReplicas and maxReplicas".to_owned());
         }
-        let capacity = self.pod_capacity.map_or(Ok(Capacity::default()), Capacity::per_pod);
-        let defaults =
-            Settings::new(capacity.map_err(|cause| cause.to_string())?, self.original.clone());
+        if let Some(rate) = spec.pod_capacity {
+            Capacity::per_pod(rate).map_err(|cause| cause.to_string())?;
+        }
+        let defaults = Settings::new(self.capacity.unwrap_or_default(), self.original.clone());
         let zone = Calendar::in_zone(spec.time_zone.as_deref().unwrap_or("UTC"));
         let event = |event: &foresail_cluster::EventSpec| Event {
             start: event.start,

@@ -61,10 +61,8 @@ pub struct Rates {
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    #[error(
-        "the PredictiveScaler resource is not installed; run: kubectl apply -f charts/foresail/crds"
-    )]
-    NoResource,
+    #[error("the {0} resource is not installed; run: kubectl apply -f charts/foresail/crds")]
+    NoResource(&'static str),
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, std::io::Error),
     #[error("cannot wait for signals: {0}")]
@@ -79,8 +77,10 @@ pub enum StartError {
 pub async fn run(cluster: Cluster, options: Options) -> Result<(), StartError> {
     let mut terminate = signal(SignalKind::terminate()).map_err(StartError::Signals)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(StartError::Signals)?;
-    let any_scaler = format!("{}?limit=1", Kind::SCALER.all_in(options.namespace.as_deref()));
-    cluster.find(&any_scaler).await?.ok_or(StartError::NoResource)?;
+    for (kind, name) in [(Kind::SCALER, "PredictiveScaler"), (Kind::PROFILE, "WorkloadProfile")] {
+        let any = format!("{}?limit=1", kind.all_in(options.namespace.as_deref()));
+        cluster.find(&any).await?.ok_or(StartError::NoResource(name))?;
+    }
     let listener = TcpListener::bind(options.listen).await;
     let listener = listener.map_err(|cause| StartError::Listen(options.listen, cause))?;
     let world = Arc::new(World::new(cluster, options));

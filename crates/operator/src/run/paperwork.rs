@@ -1,9 +1,9 @@
-//! The writes that no capacity depends on: a scaler's status, Events and record. Each scaler holds
-//! one place in the queue, and at its turn writes the newest of what is most pressing.
+//! The writes that no capacity depends on: a scaler's status, Events, record and profile. Each
+//! scaler holds one place in the queue, and at its turn writes the newest of what is most pressing.
 
 use std::collections::VecDeque;
 
-use foresail_cluster::{Error, Kind, Scaler, Status};
+use foresail_cluster::{Error, Kind, ProfileWrite, Scaler, Status};
 use foresail_series::{MINUTE, Time};
 use foresail_service::TICK;
 use tracing::warn;
@@ -20,6 +20,7 @@ const EVENT_LIFE: i64 = MINUTE;
 enum Item {
     Status,
     Record,
+    Profile,
     Event,
 }
 
@@ -27,6 +28,8 @@ pub(super) struct Paperwork {
     /// With its lane, and since when some status has been due.
     status: Option<(Status, Lane, Time)>,
     notices: VecDeque<(Time, Notice)>,
+    /// With since when one has been due.
+    profile: Option<(Box<ProfileWrite>, Time)>,
     save_at: Time,
     has_record: bool,
     ticket: Option<(Lane, Ticket)>,
@@ -35,7 +38,7 @@ pub(super) struct Paperwork {
 impl Paperwork {
     pub fn new(has_record: bool) -> Self {
         let save_at = now() + if has_record { SAVE_PERIOD } else { TICK };
-        Self { status: None, notices: VecDeque::new(), save_at, has_record, ticket: None }
+        Self { status: None, notices: VecDeque::new(), profile: None, save_at, has_record, ticket: None }
     }
 
     /// `due` is the status that should replace the scaler's, if any should.
@@ -45,6 +48,13 @@ impl Paperwork {
             let lane = lane_of(&status, scaler.status.as_ref());
             (status, lane, since)
         });
+    }
+
+    pub fn keep_profile(&mut self, due: Option<Box<ProfileWrite>>) {
+        if let Some(write) = due {
+            let since = self.profile.take().map_or_else(now, |(_, since)| since);
+            self.profile = Some((write, since));
+        }
     }
 
     pub fn announce(&mut self, scaler: &Scaler, notice: Notice) {
@@ -69,6 +79,13 @@ impl Paperwork {
         match self.most_pressing().map(|(_, item)| item) {
             Some(Item::Status) => self.write_status(world, scaler, control).await,
             Some(Item::Record) => self.save(world, scaler, control.record()).await,
+            Some(Item::Profile) => {
+                if let Some((write, _)) = self.profile.take()
+                    && let Err(cause) = world.write_now(write.send(&world.cluster, &scaler.meta)).await
+                {
+                    warn!("{}: its profile was not saved: {cause}", scaler.meta.key());
+                }
+            }
             Some(Item::Event) => {
                 let index = self.notices.iter().position(|(_, notice)| notice.warning);
                 if let Some((_, notice)) = self.notices.remove(index.unwrap_or(0)) {
@@ -117,10 +134,11 @@ impl Paperwork {
         self.notices.retain(|(time, _)| now - *time < EVENT_LIFE);
         let status = self.status.as_ref().map(|&(_, lane, since)| (lane, since, Item::Status));
         let record = (now >= self.save_at).then_some((Lane::Routine, self.save_at, Item::Record));
+        let profile = self.profile.as_ref().map(|&(_, since)| (Lane::Routine, since, Item::Profile));
         let events = self.notices.iter().map(|(_, notice)| {
             (if notice.warning { Lane::News } else { Lane::Routine }, now, Item::Event)
         });
-        let (lane, _, item) = events.chain(status).chain(record).min()?;
+        let (lane, _, item) = events.chain(status).chain(record).chain(profile).min()?;
         Some((lane, item))
     }
 }

@@ -20,7 +20,7 @@ use super::paperwork::Paperwork;
 use super::turns::Turn;
 use super::workloads::Reader;
 use super::world::{World, now};
-use crate::control::{Control, Intake, Plan, Record, Seen, Workload, Write, main_container};
+use crate::control::{Control, Intake, Plan, Record, Seen, Workload, Write, main_container, profile_key};
 
 /// Time for the watch to bring the version that a write lost to.
 const CATCH_UP: Duration = Duration::from_millis(300);
@@ -117,6 +117,7 @@ impl Worker {
             self.mend().await;
         }
         self.paperwork.report(&scaler, plan.status);
+        self.paperwork.keep_profile(plan.profile);
         plan.notices.into_iter().for_each(|notice| self.paperwork.announce(&scaler, notice));
         plan.jobs.into_iter().for_each(|job| self.train(job));
         if let Err(cause) = self.append_log() {
@@ -185,6 +186,7 @@ impl Worker {
             hpas: &world.hpas_of(&self.key.namespace, &self.target),
             workload,
             intake,
+            profile: world.profiles.get(&profile_key(&self.key.namespace, &self.target)),
             paused: world.pause_of(&self.key),
             budget: &world.budget,
         };

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use foresail_cluster::{
     API_VERSION, Autoscaler, Cluster, Error, Filter, Key, Kind, Meta, PAUSE_MAP, PauseScope,
-    Pauses, Scaler, Status, Store, TargetRef,
+    Pauses, Scaler, Status, Store, TargetRef, WatchedProfile,
 };
 use foresail_series::Time;
 use serde_json::json;
@@ -36,6 +36,7 @@ pub(super) struct World {
     /// All in the watched namespaces, other operators' too.
     pub scalers: Store<Scaler>,
     pub hpas: Store<Autoscaler>,
+    pub profiles: Store<WatchedProfile>,
     pub namespaces: Store<Meta>,
     pauses: Store<Pauses>,
     pub budget: Budget,
@@ -77,6 +78,7 @@ impl World {
             cluster,
             scalers: Store::indexed(|scaler| Some(&scaler.spec.as_ref().ok()?.target_ref.name)),
             hpas: Store::indexed(|hpa| Some(&hpa.target_ref.name)),
+            profiles: Store::default(),
             namespaces: Store::default(),
             pauses: Store::default(),
             budget: Budget::new(options.max_added_pods),
@@ -126,6 +128,7 @@ impl World {
         tokio::join!(
             self.scalers.follow(cluster, all(Kind::SCALER), Scaler::of, edited),
             self.hpas.follow(cluster, all(Kind::HPA), Autoscaler::of, overwritten),
+            self.profiles.follow(cluster, all(Kind::PROFILE), WatchedProfile::of, |_, _| {}),
             self.pauses.follow(cluster, pauses, Pauses::of, |_, _| {}),
             async {
                 // An operator for one namespace has no rights outside it.
@@ -141,6 +144,7 @@ impl World {
     pub fn is_synced(&self) -> bool {
         self.scalers.is_synced()
             && self.hpas.is_synced()
+            && self.profiles.is_synced()
             && self.pauses.is_synced()
             && (self.namespaces.is_synced() || self.options.namespace.is_some())
     }

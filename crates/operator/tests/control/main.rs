@@ -3,6 +3,7 @@
 mod data;
 mod modes;
 mod neighbours;
+mod profiles;
 mod restarts;
 mod size;
 mod story;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foresail_cluster::{
-    Autoscaler, AutoscalerWrite, Condition, Container, Pod, Scale, Scaler, Status, Usage,
+    Autoscaler, AutoscalerWrite, Condition, Container, Pod, Scale, Scaler, Status, Usage, WatchedProfile,
 };
 use foresail_operator::control::{
     Budget, Control, Intake, Notice, Record, Seen, Workload, Write, release_step,
@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 /// Monday 1 January 2024.
 pub const START: Time = Time::from_unix(1_704_067_200);
 pub const STARTUP: i64 = 60;
+pub const MIB: f64 = 1_048_576.0;
 
 /// What the operator is told of the requests.
 #[derive(Clone, Copy)]
@@ -45,6 +46,14 @@ pub struct Story {
     pub room: usize,
     /// Pods that a rollout runs beyond the count.
     pub surge: usize,
+    /// The pods' revision, and the share of a core that each request a second takes in it.
+    pub release: (&'static str, f64),
+    /// What a pod holds for each request a second, on top of 100 of its 1,000 MiB.
+    pub mebibytes_each: f64,
+    /// How old a CPU sample is.
+    pub sample_age: i64,
+    pub profile: Option<Value>,
+    pub profile_writes: usize,
     pub control: Control,
     pub notices: Vec<Notice>,
     pub writes: usize,
@@ -93,6 +102,11 @@ impl Story {
             warm_up_cores: 0.0,
             room: usize::MAX,
             surge: 0,
+            release: ("first", 0.01),
+            mebibytes_each: 0.0,
+            sample_age: 0,
+            profile: None,
+            profile_writes: 0,
             control: Control::new("foresail/foresail", None, record),
             notices: Vec::new(),
             writes: 0,
@@ -207,11 +221,17 @@ impl Story {
                 Monitoring::Says(demand) => requests(demand),
                 Monitoring::Cpu => Intake::Cpu,
             },
+            profile: self.profile.as_ref().map(|profile| Arc::new(WatchedProfile::of(profile))),
             paused: self.paused.clone(),
             budget: &self.budget,
         });
         self.notices.extend(plan.notices);
         plan.write.inspect(|write| self.apply(write));
+        if let Some(write) = plan.profile {
+            assert_eq!(write.exists, self.profile.is_some());
+            self.profile.get_or_insert(json!({}))["status"] = json!(write.status);
+            self.profile_writes += 1;
+        }
         if let Some(status) = plan.status {
             self.scaler["status"] = json!(status);
             self.control.published(status);
@@ -247,7 +267,11 @@ impl Story {
     }
 
     fn utilisation(&self) -> f64 {
-        (self.load / 100.0 / f64::from(self.ready().max(1))).min(1.0)
+        (self.load_of_a_pod() / (1.0 / self.release.1)).min(1.0)
+    }
+
+    pub fn load_of_a_pod(&self) -> f64 {
+        self.load / f64::from(self.ready().max(1))
     }
 
     fn sync_hpa(&mut self) {
@@ -266,14 +290,14 @@ impl Story {
             name: name.into(),
             request: Some(cores),
             limit: Some(cores),
-            ..Container::default()
+            memory_limit: Some(1000.0 * MIB),
         };
         let pod = |(index, &created): (usize, &Time)| Pod {
             name: index.to_string(),
             created,
             ready_since: Some(created + STARTUP)
                 .filter(|&ready| ready <= self.now && index < self.room),
-            revision: String::new(),
+            revision: self.release.0.to_owned(),
             restarted: false,
             waits_for_node: index >= self.room,
             containers: vec![container("istio-proxy", 2.0), container("app", 1.0)],
@@ -281,10 +305,13 @@ impl Story {
         let surge = self.pods.iter().take(self.surge);
         let pods: Vec<Pod> = self.pods.iter().chain(surge).enumerate().map(pod).collect();
         let usage = |pod: &Pod| {
-            let warming = self.now - pod.ready_since? < 2 * MINUTE;
+            let at = self.now - self.sample_age;
+            let warming = at - pod.ready_since? < 2 * MINUTE;
             let app = self.utilisation() + if warming { self.warm_up_cores } else { 0.0 };
             let cores = [("app".to_owned(), app), ("istio-proxy".to_owned(), 2.0)].into();
-            Some((pod.name.clone(), Usage { at: self.now, cores, ..Usage::default() }))
+            let mebibytes = 100.0 + self.mebibytes_each * self.load_of_a_pod();
+            let bytes = [("app".to_owned(), mebibytes * MIB)].into();
+            Some((pod.name.clone(), Usage { at, window: 0.0, cores, bytes }))
         };
         let scale = Scale { replicas: self.replicas(), ..Scale::default() };
         Workload { scale, usage: Ok(pods.iter().filter_map(usage).collect()), pods }

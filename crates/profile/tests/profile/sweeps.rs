@@ -66,7 +66,8 @@ fn the_search_says_what_stopped_it() {
 
 #[test]
 fn each_shape_is_chosen_for_its_own_curve_and_inverts() {
-    let cases: [(Shape, fn(f64) -> f64); 4] = [
+    type Serves = fn(f64) -> f64;
+    let cases: [(Shape, Serves); 4] = [
         (Shape::Proportional, |c| 100.0 * c),
         (Shape::Linear, |c| 125.0 * c + 209.0),
         (Shape::Saturating, |c| 200.0 * c / (1.0 + 0.5 * c)),
