@@ -2,6 +2,9 @@
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
   verbs: [list]
+- apiGroups: [foresail.dev]
+  resources: [predictivescalers]
+  verbs: [list]
 {{- range $group, $plurals := .Values.workloads }}
 - apiGroups: [{{ quote $group }}]
   resources:

@@ -68,7 +68,7 @@ const scanOf = (workloads) => ({
   prometheus: MARKUP_NAME,
   end: stamp(0),
   settings: {
-    history_seconds: 1209600, shortfall_cost: 100, all_models: false, time_zone: "UTC", holidays: [],
+    history_seconds: 1209600, shortfall_cost: 100, models: "cheap", time_zone: "UTC", holidays: [],
     prices: { core_hour: 0.032, gib_hour: 0.004, currency: "$" },
   },
   shards: [],

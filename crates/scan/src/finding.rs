@@ -151,6 +151,7 @@ impl Finding {
     pub fn spell_advice(&self) -> String {
         match (self.advice, self.resizing()) {
             (advice, None) => advice.label().to_owned(),
+            (Advice::LeaveAlone, Some(_)) => "only resize".to_owned(),
             (advice, Some(_)) => format!("{}; resize", advice.label()),
         }
     }

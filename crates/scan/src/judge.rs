@@ -29,6 +29,15 @@ pub fn judge(workload: &Workload, mut history: History, terms: &Terms) -> Findin
             case.add_requests(workload, resized, saved, &mut finding);
         }
     }
+    if workload.has_scaler {
+        // Applying a scaler that only watches would switch off one that acts.
+        finding.manifests.remove(manifests::SCALER);
+        finding.notes.push(
+            "It has a PredictiveScaler already, which today's figures leave out; foresail status \
+             shows what that does."
+                .to_owned(),
+        );
+    }
     if let Some(owner) = hpa.owner.as_ref().filter(|_| !finding.manifests.is_empty()) {
         finding.manifests.retain(|file, _| file == manifests::REQUESTS);
         finding.notes.push(format!(
@@ -116,6 +125,15 @@ impl Case<'_> {
             policies: backtest.runs().map(outcome).collect(),
         });
         finding.notes.extend(self.doubts(gauge, backtest));
+        if advice == Advice::RetuneHpa
+            && backtest.retuned_spec.target > backtest.setup.engine.safety_target
+        {
+            finding.notes.push(
+                "At the advised target, the HPA is slow to follow a surge larger than any in this \
+                 history."
+                    .to_owned(),
+            );
+        }
 
         let evidence = Evidence { backtest, gauge, advised: run.totals };
         let resized = resize(&next, self.history, self.terms, Some(evidence));

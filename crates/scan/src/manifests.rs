@@ -11,6 +11,7 @@ use crate::scaling::Gauge;
 use crate::{Hpa, Terms, Workload};
 
 pub(crate) const REQUESTS: &str = "requests.patch";
+pub(crate) const SCALER: &str = "scaler.yaml";
 pub(crate) const LATER_TARGET: &str = "hpa-later.patch";
 
 type Files = BTreeMap<String, String>;
@@ -50,7 +51,7 @@ pub(crate) fn adoption(workload: &Workload, gauge: &Gauge, raised: &Hpa, terms: 
         "spec": spec,
     });
     let purpose = "This only watches. Change the mode to Floor when you trust it.";
-    let mut files = Files::from([("scaler.yaml".into(), yaml(purpose, &scaler))]);
+    let mut files = Files::from([(SCALER.into(), yaml(purpose, &scaler))]);
     if raised.manifest != hpa.manifest {
         files.insert(LATER_TARGET.into(), targets(raised));
     }
@@ -82,7 +83,12 @@ pub(crate) fn resizing(before: &Workload, resized: &Resized) -> Files {
             "metadata": {"name": before.name, "namespace": before.namespace},
             "spec": {"template": {"spec": pod}},
         });
-        files.insert(REQUESTS.into(), yaml("New requests. This replaces the pods.", &patch));
+        // Only for a built-in kind do kubectl and Kustomize know to merge containers by their names.
+        let purpose = match before.api_version.starts_with("apps/") {
+            true => "New requests. This replaces the pods.",
+            false => "New requests, to copy by hand: as a patch it would replace the containers.",
+        };
+        files.insert(REQUESTS.into(), yaml(purpose, &patch));
     }
     if resized.workload.hpa.manifest != before.hpa.manifest {
         let purpose = format!("The targets that go with {REQUESTS}. Apply both or neither.");

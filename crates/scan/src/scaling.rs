@@ -4,7 +4,6 @@ use foresail_backtest::{
     Backtest, DemandSource, Depth, MAX_BURST, Price, Role, SHORTEST_HISTORY, Setup, Totals,
     replay_hpa,
 };
-use foresail_forecast::Roster;
 use foresail_profile::requests::MEBIBYTE;
 use foresail_scale::Settings;
 use foresail_series::{Calendar, MINUTE, Series, Unit, spell_duration};
@@ -149,7 +148,7 @@ pub(crate) fn backtest(
         startup: terms.startup_seconds.or(usual_start(&workload.starts)).unwrap_or(USUAL_STARTUP),
         shortfall_cost: terms.shortfall_cost,
         calendar: calendar.with_holidays(terms.holidays.iter().copied()),
-        roster: (!terms.all_models).then_some(Roster::Cheap),
+        roster: Some(terms.roster.clone()),
         ..Settings::new(capacity, workload.hpa.model.with_target(gauge.target))
     };
     let setup = Setup {

@@ -44,6 +44,12 @@ impl Scan {
             if part.settings != whole.settings || counts[0] != counts[1] {
                 return Err("the scans differ in their settings or their number of shards".into());
             }
+            if part.prometheus != whole.prometheus {
+                whole.warnings.push(format!(
+                    "the scans read both {} and {}; of workloads with one name, only the last is kept",
+                    whole.prometheus, part.prometheus
+                ));
+            }
             whole.end = whole.end.max(part.end);
             whole.shards.extend(part.shards);
             whole.warnings.extend(part.warnings);

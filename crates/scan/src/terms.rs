@@ -2,9 +2,12 @@
 
 use foresail_backtest::Price;
 use foresail_backtest::figures::{count, money};
+use foresail_forecast::Roster;
 use foresail_profile::requests::MEBIBYTE;
 use foresail_series::spell_duration;
 use serde::{Deserialize, Serialize};
+
+const ALL_MODELS: &str = "--models full runs them all, and takes longer";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
@@ -12,7 +15,10 @@ pub struct Terms {
     pub prices: Prices,
     /// Unserved work costs as much as serving this many times it.
     pub shortfall_cost: f64,
-    pub all_models: bool,
+    /// The roster, as the user wrote it.
+    pub models: String,
+    #[serde(skip)]
+    pub roster: Roster,
     /// In place of the pods' own.
     pub startup_seconds: Option<i64>,
     pub time_zone: String,
@@ -50,12 +56,13 @@ impl Terms {
     /// As topics and phrases.
     pub(crate) fn describe(&self) -> Vec<(&'static str, String)> {
         let Prices { core_hour, gib_hour, currency } = &self.prices;
-        let models = match self.all_models {
-            true => "all",
-            false => "only the cheap ones; --models full runs them all, and takes longer",
+        let models = match &*self.models {
+            "full" => "all".to_owned(),
+            "cheap" => format!("only the cheap ones; {ALL_MODELS}"),
+            others => format!("only {others}; {ALL_MODELS}"),
         };
         let mut facts = vec![
-            ("models", models.to_owned()),
+            ("models", models),
             (
                 "prices",
                 format!(

@@ -17,6 +17,8 @@ pub struct Workload {
     pub containers: Vec<Container>,
     /// The seconds that each running pod took to become ready.
     pub starts: Vec<i64>,
+    /// A PredictiveScaler is on it already.
+    pub has_scaler: bool,
 }
 
 #[derive(Clone, Debug, Default)]

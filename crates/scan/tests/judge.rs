@@ -1,6 +1,7 @@
 //! Findings on small made-up workloads.
 
 use foresail_backtest::synthetic;
+use foresail_forecast::Roster;
 use foresail_profile::requests::{Allotment, MEBIBYTE};
 use foresail_scan::{
     Advice, Container, Finding, History, Hpa, Prices, Terms, Usage, Workload, judge,
@@ -43,13 +44,21 @@ fn utilisation(resource: &str, percent: u32) -> Value {
 
 /// Under an HPA of 2 to 100 pods.
 fn finding(metrics: &[Value], containers: Vec<(Container, Usage)>) -> Finding {
+    finding_after(|_| {}, metrics, containers)
+}
+
+fn finding_after(
+    change: fn(&mut Workload),
+    metrics: &[Value],
+    containers: Vec<(Container, Usage)>,
+) -> Finding {
     let annotations =
         json!({"team": "yes", "kubectl.kubernetes.io/last-applied-configuration": "{}"});
     let object = json!({
         "metadata": {"name": "web", "namespace": "shop", "uid": "1", "annotations": annotations},
         "spec": {"maxReplicas": 100, "metrics": metrics},
     });
-    let workload = Workload {
+    let mut workload = Workload {
         namespace: "shop".into(),
         api_version: "apps/v1".into(),
         kind: "Deployment".into(),
@@ -57,13 +66,16 @@ fn finding(metrics: &[Value], containers: Vec<(Container, Usage)>) -> Finding {
         hpa: Hpa::new(&object, HpaSpec::stock(1, 2, 100), None, |text| text.parse().ok()),
         containers: containers.iter().map(|(container, _)| container.clone()).collect(),
         starts: vec![100, 110],
+        has_scaler: false,
     };
+    change(&mut workload);
     let containers = containers.into_iter().map(|(it, usage)| (it.name, usage)).collect();
     let terms = Terms {
         history_seconds: 14 * DAY,
         prices: Prices::default(),
         shortfall_cost: 100.0,
-        all_models: false,
+        models: "cheap".into(),
+        roster: Roster::Cheap,
         startup_seconds: None,
         time_zone: "UTC".into(),
         holidays: Vec::new(),
@@ -88,6 +100,7 @@ fn a_timid_target_is_retuned_and_the_saving_is_the_pods_that_go() {
     assert_eq!(found.advice, Advice::RetuneHpa);
     let hpa = manifest(&found, "hpa.yaml");
     assert_eq!(hpa["spec"]["metrics"], json!([utilisation("cpu", 90)]));
+    assert!(found.notes[0].contains("slow to follow a surge"), "{found:#?}");
     let kept = json!({"name": "web", "namespace": "shop", "annotations": {"team": "yes"}});
     assert_eq!(hpa["metadata"], kept);
     let twenty_pods = 20.0 * (0.032 + 0.004) * 730.0;
@@ -104,7 +117,8 @@ fn a_daily_rhythm_gets_a_scaler_that_only_watches_and_a_target_for_later() {
         .map(|it| it / synthetic::POD_CAPACITY)
         .collect();
     let usage = Usage { cpu: series(cores), ..steady(0.0, 10.0) };
-    let found = finding(&[utilisation("cpu", 60)], vec![(container("app", 1.0), usage)]);
+    let (metrics, pods) = ([utilisation("cpu", 60)], vec![(container("app", 1.0), usage)]);
+    let found = finding(&metrics, pods.clone());
     assert_eq!(found.advice, Advice::UseForesail, "{found:#?}");
     assert_eq!(manifest(&found, "scaler.yaml")["spec"]["mode"], "Observe");
     assert_eq!(
@@ -112,12 +126,17 @@ fn a_daily_rhythm_gets_a_scaler_that_only_watches_and_a_target_for_later() {
         json!([utilisation("cpu", 80)])
     );
     assert!(found.scaling.unwrap().predictability > Some(0.8));
+
+    let adopted = finding_after(|workload| workload.has_scaler = true, &metrics, pods);
+    assert!(
+        adopted.advice == Advice::UseForesail && !adopted.manifests.contains_key("scaler.yaml")
+    );
 }
 
 #[test]
 fn pods_that_idle_at_the_minimum_shrink_with_their_target_and_only_once() {
     let found = finding(&[utilisation("cpu", 70)], vec![(container("app", 2.0), steady(0.4, 2.0))]);
-    assert_eq!(found.advice, Advice::LeaveAlone);
+    assert_eq!((found.advice, &*found.spell_advice()), (Advice::LeaveAlone, "only resize"));
     let pod = &manifest(&found, "requests.patch")["spec"]["template"]["spec"];
     assert_eq!(
         pod["containers"],

@@ -13,7 +13,7 @@ pub use self::text::{Align, facts, paragraph, printable, table};
 use crate::failure::Failure;
 
 /// Goes up when a JSON field changes its meaning. New fields may appear at any time.
-const JSON_VERSION: u32 = 1;
+pub const JSON_VERSION: u32 = 1;
 
 /// A reader that has closed the pipe has had all it wanted, so that is no failure.
 pub fn print(text: &str) -> Result<(), Failure> {

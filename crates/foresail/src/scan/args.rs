@@ -2,12 +2,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use foresail_backtest::Price;
+use foresail_forecast::{BadSettings as BadLeague, Roster, model_names};
 use foresail_scale::{BadSettings, MAX_STARTUP};
 use foresail_scan::{Prices, Shard, Terms};
 use foresail_series::{DAY, HOUR, Time};
 use foresail_source::prometheus::Secret;
 
-use crate::args::{CalendarArgs, Risk, duration, price};
+use crate::args::{CalendarArgs, Risk, duration, price, roster};
 use crate::cluster::name;
 use crate::failure::Failure;
 use crate::input::prometheus::{ConnectionArgs, instant};
@@ -89,8 +90,8 @@ pub struct ScanArgs {
     #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = JUDGING)]
     startup: Option<i64>,
 
-    /// The forecasting models; all of them take about five times as long
-    #[arg(long, default_value = "cheap", value_parser = ["cheap", "full"], help_heading = JUDGING)]
+    /// The forecasting models: light, cheap, full, or names with commas
+    #[arg(long, default_value = "cheap", help_heading = JUDGING)]
     models: String,
 
     /// How many workloads to work on at once [default: one more than the cores, up to 8]
@@ -133,7 +134,8 @@ impl ScanArgs {
             history_seconds: self.history,
             prices: self.prices()?,
             shortfall_cost: self.shortfall_cost.unwrap_or(self.risk.shortfall_cost()),
-            all_models: self.models == "full",
+            models: self.models.clone(),
+            roster: self.roster()?,
             startup_seconds: self.startup,
             time_zone: self.calendar.calendar()?.name().to_owned(),
             holidays: self.calendar.holidays.clone(),
@@ -148,6 +150,17 @@ impl ScanArgs {
             BadSettings::unless_within(name, value, range).map_err(Failure::bad_input)?;
         }
         Ok(terms)
+    }
+
+    /// A wrong name would otherwise fail every workload in turn.
+    fn roster(&self) -> Result<Roster, Failure> {
+        let Ok(roster) = roster(&self.models);
+        if let Roster::Only(names) = &roster
+            && let Some(name) = names.iter().find(|name| !model_names().contains(&name.as_str()))
+        {
+            return Err(Failure::bad_input(BadLeague::UnknownModel(name.clone())));
+        }
+        Ok(roster)
     }
 
     fn prices(&self) -> Result<Prices, Failure> {

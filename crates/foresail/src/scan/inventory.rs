@@ -19,6 +19,7 @@ pub struct Entry {
     pub name: String,
     pub target: TargetRef,
     hpa: Hpa,
+    has_scaler: bool,
 }
 
 /// The HPAs within the scan's namespaces and labels, and a warning if some could not be listed.
@@ -29,7 +30,9 @@ pub async fn entries(
     let list = async |namespace| {
         let objects =
             cluster.list(Kind::HPA, namespace, args.selector.as_deref().unwrap_or("")).await?;
-        Ok::<Vec<_>, Error>(objects.iter().map(Entry::of).collect())
+        // Most clusters that are scanned have no such kind, and a user need not be allowed to list it.
+        let scalers = cluster.list(Kind::SCALER, namespace, "").await.unwrap_or_default();
+        Ok::<Vec<_>, Error>(objects.iter().map(|object| Entry::of(object, &scalers)).collect())
     };
     if args.namespace.is_empty() {
         let home = cluster.default_namespace();
@@ -50,10 +53,11 @@ pub async fn entries(
 }
 
 impl Entry {
-    fn of(object: &Value) -> Self {
+    fn of(object: &Value, scalers: &[Value]) -> Self {
         let autoscaler = Autoscaler::of(object);
         // Under a floor of Foresail's, the minimum that counts is the user's own.
-        let baseline = autoscaler.baseline(autoscaler.mark().ok().flatten().as_ref());
+        let mark = autoscaler.mark().ok().flatten();
+        let baseline = autoscaler.baseline(mark.as_ref());
         let Autoscaler { meta, target_ref: mut target, max_replicas, model, owner, .. } =
             autoscaler;
         let max_replicas = max_replicas.clamp(1, MAX_REPLICAS);
@@ -66,7 +70,14 @@ impl Entry {
             target.api_version = "apps/v1".to_owned();
         }
         let hpa = Hpa::new(object, model, owner, bytes);
-        Self { namespace: meta.namespace, name: meta.name, target, hpa }
+        let is_on_it = |scaler: &Value| {
+            let its = &scaler["spec"]["targetRef"];
+            its["name"] == *target.name
+                && its["kind"] == *target.kind
+                && scaler["metadata"]["namespace"] == *meta.namespace
+        };
+        let has_scaler = mark.is_some() || scalers.iter().any(is_on_it);
+        Self { namespace: meta.namespace, name: meta.name, target, hpa, has_scaler }
     }
 
     /// The workload, and the limits at which its running pods' containers were last killed.
@@ -115,6 +126,7 @@ impl Entry {
             hpa: self.hpa.clone(),
             containers,
             starts: pods.iter().filter_map(|(pod, _)| Some(pod.start()?.1)).collect(),
+            has_scaler: self.has_scaler,
         };
         Ok((workload, kills))
     }

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use foresail_cluster::is_name;
 use foresail_scan::{Finding, Scan};
+use serde::Deserialize;
 
 use crate::failure::Failure;
 use crate::input::read_text;
+use crate::output::JSON_VERSION;
 
 const LARGEST_FILE: u64 = 256 << 20;
 
@@ -33,6 +35,7 @@ fn scans_in(mut text: &str) -> Result<Vec<Scan>, String> {
             text = text.split_once(['\n', '\r']).map_or("", |(_, rest)| rest);
             continue;
         }
+        check_version(text)?;
         let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Scan>();
         let scan = documents.next().transpose();
         scans.extend(scan.map_err(|cause| format!("it is not the whole JSON of a scan: {cause}"))?);
@@ -43,6 +46,20 @@ fn scans_in(mut text: &str) -> Result<Vec<Scan>, String> {
     }
     scans.iter().flat_map(|scan| &scan.workloads).try_for_each(check_file_names)?;
     Ok(scans)
+}
+
+/// Before the rest is read, so that another version is refused as such, and not for its fields.
+fn check_version(text: &str) -> Result<(), String> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    match Header::deserialize(&mut serde_json::Deserializer::from_str(text)) {
+        Ok(Header { version }) if version != JSON_VERSION => Err(format!(
+            "it is of version {version}, and this program reads version {JSON_VERSION}"
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn check_file_names(finding: &Finding) -> Result<(), String> {

@@ -12,11 +12,14 @@ use crate::failure::Failure;
 use crate::input::prometheus::{failure, pairs};
 
 const MOST_CANDIDATES: usize = 8;
-const NO_SERIES: &str = "has no container_cpu_usage_seconds_total in this period";
+const NO_SERIES: &str =
+    "has no container_cpu_usage_seconds_total for these namespaces in this period";
 
 pub struct Server<'a> {
     pub args: &'a ScanArgs,
     pub cluster: &'a Cluster,
+    /// Those that it must have series of, or none for any.
+    pub namespaces: &'a [String],
     pub end: Time,
     pub span: i64,
 }
@@ -49,11 +52,11 @@ impl Server<'_> {
             Err(()) => Client::new(config),
         };
         let archive = self.archive(client)?;
-        let clusters = archive.clusters().await.map_err(failure)?;
+        let clusters = archive.clusters(self.namespaces).await.map_err(failure)?;
         Ok((archive, clusters))
     }
 
-    /// Takes the first Service that looks like a Prometheus and has the containers' series.
+    /// Takes the first Service that looks like a Prometheus and has the namespaces' series.
     async fn search(&self) -> Result<(Archive, BTreeSet<String>), Failure> {
         let namespace = self.args.namespace.first().map(String::as_str);
         let home = namespace.unwrap_or(self.cluster.default_namespace());
@@ -63,7 +66,7 @@ impl Server<'_> {
             let mut config = Config::default();
             config.limits.first_wait = Duration::from_millis(100);
             let archive = self.archive(self.through_api_server(service, config))?;
-            tried += &match archive.clusters().await {
+            tried += &match archive.clusters(self.namespaces).await {
                 Ok(clusters) if !clusters.is_empty() => return Ok((archive, clusters)),
                 Ok(_) => format!("\n  {service} {NO_SERIES}"),
                 Err(cause) => format!("\n  {cause}"),

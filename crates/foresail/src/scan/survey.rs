@@ -42,7 +42,8 @@ pub fn scan(args: &ScanArgs, terms: Terms) -> Result<Scan, Failure> {
     // The newest samples may not have arrived, and a rate that lacks them reads low.
     let end = args.end.unwrap_or_else(|| Time::from(jiff::Timestamp::now()) - MINUTE);
     let (mut entries, unlisted) = runtime.block_on(inventory::entries(cluster, args))?;
-    let server = Server { args, cluster, end, span: terms.history_seconds };
+    let namespaces = if entries.is_empty() { &[][..] } else { &args.namespace };
+    let server = Server { args, cluster, namespaces, end, span: terms.history_seconds };
     let (archive, empty) = runtime.block_on(server.open())?;
 
     let mut names = BTreeMap::<_, Vec<_>>::new();
@@ -50,7 +51,7 @@ pub fn scan(args: &ScanArgs, terms: Terms) -> Result<Scan, Failure> {
         names.entry(entry.namespace.clone()).or_default().push(entry.target.name.clone());
     }
     entries.retain(|entry| args.workload.is_empty() || args.workload.contains(&entry.target.name));
-    let none = entries.is_empty().then(|| "found no HorizontalPodAutoscaler to scan".to_owned());
+    let none = not_found(args, &entries);
     if let Some(shard) = args.shard {
         entries.retain(|entry| shard.holds(&format!("{}/{}", entry.namespace, entry.name)));
     }
@@ -69,6 +70,20 @@ pub fn scan(args: &ScanArgs, terms: Terms) -> Result<Scan, Failure> {
     let warnings = [unlisted, empty, none, failed.filter(|_| args.shard.is_none())];
     let (warnings, shards) = (warnings.into_iter().flatten().collect(), Vec::from_iter(args.shard));
     Ok(Scan { prometheus, end, settings: terms, shards, warnings, workloads }.ranked())
+}
+
+/// A warning of what was asked for and has no HPA, which may be a typing error.
+fn not_found(args: &ScanArgs, entries: &[Entry]) -> Option<String> {
+    let namespaces =
+        args.namespace.iter().filter(|name| entries.iter().all(|it| it.namespace != **name));
+    let workloads =
+        args.workload.iter().filter(|name| entries.iter().all(|it| it.target.name != **name));
+    let mut missing: Vec<_> = workloads.map(|name| format!(" for the workload {name}")).collect();
+    if args.workload.is_empty() {
+        missing.extend(namespaces.map(|name| format!(" in the namespace {name}")));
+    }
+    (entries.is_empty() || !missing.is_empty())
+        .then(|| format!("found no HorizontalPodAutoscaler{}", missing.join(", or")))
 }
 
 pub fn counted(workloads: usize) -> String {
@@ -121,7 +136,7 @@ impl Survey<'_> {
             entry.read(self.cluster).await.map_err(|cause| cause.to_string())?;
         let read = history::read(self.archive, &workload, &self.names[&entry.namespace]).await;
         match read {
-            Err(Error::Unreachable { .. } | Error::Failing { .. }) => {
+            Err(Error::Unreachable { .. } | Error::Failing { .. } | Error::Timeout { .. }) => {
                 _ = self.outages.fetch_add(1, Relaxed)
             }
             _ => self.outages.store(0, Relaxed),

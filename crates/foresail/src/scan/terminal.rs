@@ -82,7 +82,8 @@ pub fn tables(scan: &Scan, has_manifests: bool) -> String {
     }
     text += &format!("\n{}", paragraph("", &scan.headline()));
     let mut key = "Shortfall is the share of the CPU wanted that pods did not have, today and with the advice. \
-                   Predictable is one less the forecast's error. Money is saved only if nodes go too."
+                   Predictable is one less the forecast's error. An HPA is retuned with hindsight, which \
+                   flatters it. Money is saved only if nodes go too."
         .to_owned();
     if !has_manifests && scan.workloads.iter().any(|finding| !finding.manifests.is_empty()) {
         key += " --manifests FOLDER writes the changes, and --report FILE.html a page.";

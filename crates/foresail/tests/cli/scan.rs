@@ -13,7 +13,7 @@ fn shard(shard: &str, name: &str, saved: f64) -> Value {
         "prometheus": "http://localhost:9090",
         "end": "2025-03-17T00:00:00Z",
         "settings": {
-            "history_seconds": 86_400, "prices": prices, "shortfall_cost": 100, "all_models": false,
+            "history_seconds": 86_400, "prices": prices, "shortfall_cost": 100, "models": "cheap",
             "time_zone": "UTC", "holidays": [],
         },
         "shards": [shard],
@@ -73,6 +73,14 @@ fn a_merge_that_lacks_a_shard_shows_the_rest_and_fails() {
 }
 
 #[test]
+fn a_merge_of_two_clusters_warns_that_names_may_clash() {
+    let (one, mut other) = (shard("0/1", "web", 5.0), shard("0/1", "web", 7.0));
+    other["prometheus"] = "http://elsewhere".into();
+    let (_, _, said) = scan(&tempfile::tempdir().unwrap(), "--merge -", &format!("{one}{other}"));
+    assert!(said.contains("elsewhere") && said.contains("only the last is kept"), "{said}");
+}
+
+#[test]
 fn bad_input_is_named() {
     let whole = shard("0/2", "web", 5.0).to_string();
     for (flags, stdin, cause) in [
@@ -80,10 +88,12 @@ fn bad_input_is_named() {
         ("--shard 5/4", "", "I/N"),
         ("--history 1m", "", "between 1h and 90d"),
         ("--cpu-price €0.03", "", "one currency"),
+        ("--models ar,oracle", "", "oracle"),
         ("--cpu-price 0", "", "--cpu-price must be"),
         ("--report no/such/page.html", "", "folder does not exist"),
         ("--merge - --risk conservative", "", "cannot be used with"),
         ("--merge -", "a table", "holds no scan"),
+        ("--merge -", r#"{"version": 2}"#, "of version 2"),
         ("--merge -", &whole[..99], "not the whole JSON"),
         ("--merge -", &format!("{whole}{}", shard("1/3", "api", 5.0)), "differ"),
         ("--merge -", &shard("0/1", "../web", 5.0).to_string(), "not a name"),

@@ -68,9 +68,14 @@ impl Archive {
     }
 
     /// The `cluster` labels of the containers' series, where no label counts as an empty one. There
-    /// are none if the server has no such series.
-    pub async fn clusters(&self) -> Result<BTreeSet<String>, Error> {
-        let query = format!("count by (cluster) ({CPU}{{{}{REAL_CONTAINERS}}})", self.labels);
+    /// are none if the server has no such series in `namespaces`, or in any if none is given.
+    pub async fn clusters(&self, namespaces: &[String]) -> Result<BTreeSet<String>, Error> {
+        let mut matchers = format!("{}{REAL_CONTAINERS}", self.labels);
+        if !namespaces.is_empty() {
+            let names = namespaces.iter().map(|name| literal_pattern(name));
+            matchers += &format!(",namespace=~{}", any_of(names.collect()));
+        }
+        let query = format!("count by (cluster) ({CPU}{{{matchers}}})");
         let now = Grid { start: self.end, step: MINUTE, len: 1 };
         let mut rows = self.read(&query, now).await?;
         if rows.is_empty() {

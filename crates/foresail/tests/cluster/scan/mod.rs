@@ -72,6 +72,8 @@ fn it_finds_prometheus_and_each_workload_s_own_past_and_its_manifests_apply() {
     }
     let startup = found["web-api"]["scaling"]["startup_seconds"].as_i64().unwrap();
     assert!(startup >= 30 && !found["web-api"]["notes"].to_string().contains("assumed"));
+    let has_scaler = |it: &&Value| it["notes"].to_string().contains("PredictiveScaler already");
+    assert_eq!(Vec::from_iter(found.values().filter(has_scaler)), [&found["young"]]);
     for name in ["web", "worker"] {
         let memory = &found[name]["requests"]["containers"][0]["memory"];
         assert_eq!(
@@ -80,7 +82,6 @@ fn it_finds_prometheus_and_each_workload_s_own_past_and_its_manifests_apply() {
         );
     }
 
-    run("kubectl", &format!("apply --server-side --force-conflicts -f {CHART}/crds"));
     let applied =
         SHOP.kubectl(&format!("apply --dry-run=server -R -f {}", folder.path().display()));
     assert!(applied.contains("timid configured"), "{applied}");
@@ -94,6 +95,13 @@ fn it_finds_prometheus_and_each_workload_s_own_past_and_its_manifests_apply() {
             assert!(said.trim_end().ends_with("patched"), "{path}: {said}");
         }
     }
+}
+
+#[test]
+fn a_mistyped_workload_is_named_and_the_others_are_scanned() {
+    let Some(_) = shop() else { return };
+    let json = foresail(&format!("scan -n {} --workload young,wbe --json", SHOP.0));
+    assert!(json.contains("for the workload wbe") && findings(&json).len() == 1, "{json}");
 }
 
 #[test]

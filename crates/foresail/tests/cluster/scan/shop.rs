@@ -8,6 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::setup::CHART;
 use crate::tools::{Namespace, run};
 
 pub const SHOP: Namespace = Namespace("test-scan");
@@ -37,6 +38,7 @@ impl Shop {
         run("promtool", &format!("{fill} {folder}/metrics {folder}/data"));
 
         Namespace::fresh(SHOP.0);
+        SHOP.kubectl(&format!("apply --server-side --force-conflicts -f {CHART}/crds"));
         let server = include_str!("prometheus.yaml").replace("$IMAGE", prometheus_image);
         SHOP.apply(&server.replace("$FOLDER", &format!("{folder}/data")));
         SHOP.apply(&json!({"apiVersion": "v1", "kind": "List", "items": objects()}).to_string());
@@ -133,7 +135,8 @@ impl Shop {
     }
 }
 
-/// Only `web-api` has a pod, which takes 20 s to become ready. `gone` has no workload.
+/// Only `web-api` has a pod, which takes 20 s to become ready. `gone` has no workload, and only
+/// `young` has a scaler.
 fn objects() -> Vec<Value> {
     let target = |percent: u32| json!({"type": "Utilization", "averageUtilization": percent});
     let on = |name: &str, percent| json!({"type": "Resource", "resource": {"name": name, "target": target(percent)}});
@@ -151,7 +154,12 @@ fn objects() -> Vec<Value> {
         ("worker", json!({"type": "External", "external": queue})),
         ("gone", on("cpu", 70)),
     ];
-    let mut objects = Vec::new();
+    let mut objects = vec![json!({
+        "apiVersion": "foresail.dev/v1alpha1",
+        "kind": "PredictiveScaler",
+        "metadata": {"name": "watcher"},
+        "spec": {"targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "young"}},
+    })];
     for (name, metric) in workloads {
         let kind = if name == "cache" { "StatefulSet" } else { "Deployment" };
         let reference = json!({"apiVersion": "apps/v1", "kind": kind, "name": name});
