@@ -49,14 +49,21 @@ fn scenario(folder: &Path, servers: usize, cores: f64, duration: i64) -> Result<
         workloads: Vec::new(),
         phase_changes: 0.0,
         stragglers: 0.0,
+        lend: false,
         parameters: Default::default(),
         measurements: Some(measurements),
     })
 }
 
-/// For each policy, a run with each seed.
+/// For each policy, and then for Foresail with lending, a run with each seed.
 fn runs(scenario: &Scenario) -> Result<Vec<Vec<Outcome>>> {
-    Policy::ALL.into_iter().map(|policy| seeded(scenario, policy)).collect()
+    let mut lending = seeded(&Scenario { lend: true, ..scenario.clone() }, Policy::Foresail)?;
+    lending.iter_mut().for_each(|run| run.policy = "foresail, lending");
+    policies(scenario).chain([Ok(lending)]).collect()
+}
+
+fn policies(scenario: &Scenario) -> impl Iterator<Item = Result<Vec<Outcome>>> {
+    Policy::ALL.into_iter().map(|policy| seeded(scenario, policy))
 }
 
 fn seeded(scenario: &Scenario, policy: Policy) -> Result<Vec<Outcome>> {
@@ -148,7 +155,8 @@ pub fn services(folder: &Path) -> Result<String> {
             ..Group::new(Kind::Service, 4)
         };
         let workloads = vec![services, best_effort(1000, duration / 1000)];
-        let all = runs(&Scenario { duration, workloads, ..base.clone() })?;
+        let all = policies(&Scenario { duration, workloads, ..base.clone() })
+            .collect::<Result<Vec<_>>>()?;
         let cells = |figure: fn(&Outcome) -> f64| {
             row(
                 name,

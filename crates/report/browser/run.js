@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
+import { clusterTests } from "./cluster.js";
 import { pageTests } from "./page.js";
 import { profileTests } from "./profile.js";
 import { launch, open } from "./support.js";
@@ -24,6 +25,7 @@ function check(name, report, options, body) {
   });
 }
 
+clusterTests(check);
 pageTests(check);
 profileTests(check);
 zoomTests(check);

@@ -31,13 +31,18 @@ export function scratch(name) {
   return join(folder, name);
 }
 
+/** The page and the JSON of a command. */
+export function reported(name, ...args) {
+  const path = scratch(`${name}.html`);
+  const json = execFileSync(binary, [...args, "--json", "--report", path], { stdio: "pipe", maxBuffer: 1 << 26 });
+  return { path, json: JSON.parse(json) };
+}
+
 /** With no `csv`, of the built-in service. */
 export function backtest(name, csv, ...flags) {
-  const [input, path] = [scratch(`${name}.csv`), scratch(`${name}.html`)];
+  const input = scratch(`${name}.csv`);
   if (csv) writeFileSync(input, csv);
-  const args = ["backtest", ...(csv ? [input] : []), "--json", "--report", path, ...flags];
-  const json = JSON.parse(execFileSync(binary, args, { stdio: "pipe", maxBuffer: 1 << 26 }));
-  return { path, json };
+  return reported(name, "backtest", ...(csv ? [input] : []), ...flags);
 }
 
 /** Of a scan's JSON, so that no cluster is needed. */

@@ -47,6 +47,9 @@ fn a_faulty_cluster_is_refused_with_its_cause() {
         ("count: 3", "ambition: [2, 1]", "the lower first"),
         ("count: 3", "load: [{constant: 1}]", "only a service"),
         ("count: 3", "named: spark", "\"spark\" in its name"),
+        ("count: 3", "utility: []", "at least one point"),
+        ("count: 3", "utility: [{share: 0, value: 1}]", "above zero"),
+        ("20m", "20m\nparameters: {heap: [1, 1]}", "none twice"),
         ("20m", "20m\nwarmUp: 1h", "warm-up"),
         ("20m", "20m\nmeasurements: {jobs: j.csv, programs: p.csv, colocated: c.csv}", "j.csv"),
     ] {
@@ -57,4 +60,31 @@ fn a_faulty_cluster_is_refused_with_its_cause() {
         exits(2, &folder_with("s.yaml", SMALL), "simulate s.yaml --policy hpa")
             .contains("kubernetes")
     );
+}
+
+#[test]
+fn a_job_is_tuned_where_a_reservation_keeps_the_defaults() {
+    let tuned = SMALL.replace(
+        "throughput, count: 3}]",
+        "job, count: 6, every: 3m}]\nparameters: {heap: [1, 2, 4]}",
+    );
+    let folder = folder_with("s.yaml", &tuned.replace("count: 2", "count: 24"));
+    let runs = &result(&folder, "simulate s.yaml --policy foresail")["runs"];
+    let defaults = |run: usize| {
+        let jobs = runs[run]["workloads"].as_array().unwrap().iter();
+        jobs.filter(|job| job["allocation"]["parameters"]["heap"] == "1").count()
+    };
+    assert!(defaults(0) == 6 && defaults(1) < 6, "{}", runs[1]["workloads"]);
+}
+
+#[test]
+fn a_utility_function_buys_only_what_is_worth_its_cost() {
+    let attained = |utility: &str| {
+        let group = format!("ambition: [0.8, 0.8], utility: [{utility}]");
+        let folder = folder_with("s.yaml", &SMALL.replace("count: 3", &group));
+        let runs = &result(&folder, "simulate s.yaml --policy foresail")["runs"];
+        runs[1]["workloads"][0]["attained"].as_f64().unwrap()
+    };
+    assert!(attained("{share: 1, value: 10}") > 0.95);
+    assert!((0.25..0.7).contains(&attained("{share: 0.3, value: 10}, {share: 1, value: 10.01}")));
 }

@@ -142,7 +142,7 @@ impl Cluster {
         types.map(|(pod, node_type)| node_type.price * pod.size.share_of(node_type.size)).sum()
     }
 
-    fn used(&self) -> Vec<Size> {
+    pub(super) fn used(&self) -> Vec<Size> {
         let mut used: Vec<Size> = self.nodes.iter().map(|node| node.outside).collect();
         let pods = self.tenants.values().flat_map(|tenant| &tenant.plan.pods);
         pods.for_each(|pod| used[pod.node] = used[pod.node].plus(pod.size));

@@ -8,6 +8,7 @@ mod adjust;
 mod admit;
 mod adopt;
 mod ledger;
+mod lend;
 mod queue;
 mod search;
 mod view;

@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 
 use foresail_place::allocate::{
-    BadRequest, Cluster, Interference, Node, NodeType, Profile, Queue, Shape, Shortfall, Size,
-    Step, Target, Utility, Workload,
+    BadRequest, Cluster, Interference, Node, NodeType, Profile, Queue, Running, Shape, Shortfall,
+    Size, Step, Target, Utility, Workload,
 };
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -16,7 +16,7 @@ fn cluster_of(nodes: Vec<Node>) -> Cluster {
     Cluster::new(vec![node_type(1.0), node_type(3.0)], nodes).unwrap()
 }
 
-fn cluster(types: &[usize]) -> Cluster {
+pub fn cluster(types: &[usize]) -> Cluster {
     cluster_of(
         types.iter().map(|&node_type| Node { node_type, outside: Size::default() }).collect(),
     )
@@ -33,7 +33,7 @@ pub fn shapes() -> Vec<Shape> {
 }
 
 /// A slow core serves 100.
-fn service(rps: f64) -> Workload {
+pub fn service(rps: f64) -> Workload {
     let rates = |shape: &Shape| {
         [100.0, 200.0].map(|core| core * shape.count as f64 * shape.sizes[0].unwrap().cores)
     };
@@ -42,17 +42,17 @@ fn service(rps: f64) -> Workload {
     Workload::new(profile, Target::Service { rps })
 }
 
-fn contending(mut workload: Workload, sensitivity: f64, pressure: f64) -> Workload {
+pub fn contending(mut workload: Workload, sensitivity: f64, pressure: f64) -> Workload {
     workload.profile.interference.sensitivity[1] = sensitivity;
     workload.profile.interference.pressure[1] = pressure;
     workload
 }
 
-fn single(rate: f64) -> Workload {
+pub fn single(rate: f64) -> Workload {
     Workload { target: Target::Throughput { rate }, ..service(0.0) }
 }
 
-fn nodes(cluster: &Cluster, id: usize) -> Vec<usize> {
+pub fn nodes(cluster: &Cluster, id: usize) -> Vec<usize> {
     cluster.plan(id).unwrap().pods.iter().map(|pod| pod.node).collect()
 }
 
@@ -151,6 +151,29 @@ fn a_restarted_pod_gets_another_node() {
 }
 
 #[test]
+fn running_pods_are_adopted_as_they_are_or_not_at_all() {
+    let (mut cluster, own) = (cluster(&[0, 0]), single(800.0));
+    let found = |id, nodes| Running { id, workload: &own, shape: 3, nodes };
+    assert_eq!(cluster.adopt(&[found(0, &[1]), found(1, &[2])]), Err(BadRequest::Stray(1)));
+    assert_eq!(cluster.plan(0), None);
+    cluster.adopt(&[found(0, &[1])]).unwrap();
+    assert_eq!(cluster.adjust(0, &own).unwrap().step, Step::Stay);
+    assert_eq!(cluster.submit(1, &own).unwrap().plan.unwrap().pods[0].node, 0);
+    assert_eq!(cluster.submit(2, &own).unwrap().shortfall, Some(Shortfall::NoRoom));
+}
+
+#[test]
+fn a_job_about_to_end_is_not_given_pods_that_would_start_too_late() {
+    let step = |seconds: f64| {
+        let mut cluster = cluster(&[0, 0]);
+        cluster.submit(0, &single(800.0)).unwrap();
+        let target = Target::Job { work: 1200.0 * seconds, seconds };
+        cluster.adjust(0, &Workload { target, startup: 30.0, ..service(0.0) }).unwrap().step
+    };
+    assert_eq!([step(600.0), step(15.0)], [Step::Scale, Step::Stay]);
+}
+
+#[test]
 fn faulty_requests_are_refused() {
     let mut cluster = cluster(&[0]);
     assert_eq!(cluster.submit(0, &service(f64::NAN)), Err(BadRequest::Amount("a target")));
@@ -161,7 +184,7 @@ fn faulty_requests_are_refused() {
 }
 
 /// Worked out here from the plans, apart from the allocator's own sums.
-fn predicted(cluster: &Cluster, placed: &BTreeMap<usize, Workload>) -> BTreeMap<usize, f64> {
+pub fn predicted(cluster: &Cluster, placed: &BTreeMap<usize, Workload>) -> BTreeMap<usize, f64> {
     let pods: Vec<_> = placed
         .keys()
         .flat_map(|&id| cluster.plan(id).unwrap().pods.iter().map(move |pod| (id, pod)))

@@ -1,6 +1,6 @@
-use foresail_place::allocate::Shape;
+use foresail_place::allocate::{NodeType, Shape, Size};
 use foresail_place::classify::Outcome;
-use foresail_place::library::{Findings, Library, Method, Probe};
+use foresail_place::library::{Catalogue, Findings, Form, Library, Method, Probe};
 
 /// Each size and count with a small heap and a large one.
 fn shapes() -> Vec<Shape> {
@@ -56,4 +56,23 @@ fn a_few_small_probes_give_the_whole_profile_by_either_method() {
         assert!((profile.rates[23][1] / largest - 1.0).abs() < error, "{method:?}: {profile:?}");
         assert!((profile.interference.pressure[3] - 0.36).abs() < error, "{method:?}");
     }
+}
+
+#[test]
+fn stored_findings_outlive_a_change_of_node_types() {
+    let size = Size { cores: 2.0, memory_gib: 4.0 };
+    let catalogue = |names: &[&str]| {
+        let named =
+            |name: &&str| NodeType { name: (*name).into(), size, price: 1.0, contention: 1.0 };
+        let types: Vec<NodeType> = names.iter().map(named).collect();
+        Catalogue::new(&types, [Form { count: 1, size, parameters: Vec::new() }])
+    };
+    let on = |node_type| Probe::Rate { shape: 0, node_type };
+    let stored = [(0, 5.0), (1, 7.0), (2, f64::NAN)].map(|(node_type, rate)| {
+        (catalogue(&["gone", "kept", "odd"]).subject(on(node_type)).unwrap(), Outcome::Value(rate))
+    });
+    assert_eq!(
+        catalogue(&["kept", "odd"]).findings(&stored),
+        [(on(0), Outcome::Value(7.0))].into()
+    );
 }

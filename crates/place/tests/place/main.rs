@@ -1,3 +1,5 @@
+mod adapt;
 mod allocate;
 mod classify;
+mod lend;
 mod library;

@@ -82,7 +82,7 @@ pub struct Detection {
     pub phase_changes: Rate,
     /// The same, of the changes that moved the rate by more than 15%.
     pub large_phase_changes: Rate,
-    /// Alarms with no change behind them, out of all alarms.
+    /// Alarms with no change in the five minutes before, out of all alarms.
     pub false_alarms: Rate,
     /// Patrol probes that found a change, out of those on a workload changed since its last.
     pub patrol_finds: Rate,
@@ -114,7 +114,7 @@ impl Detection {
         [
             ("phase changes caught by watching", self.phase_changes),
             ("of those that moved the rate by 15%", self.large_phase_changes),
-            ("alarms that were false", self.false_alarms),
+            ("alarms that were false or late", self.false_alarms),
             ("changes found when probed", self.patrol_finds),
             ("probes that raised a false alarm", self.patrol_false_alarms),
             ("stragglers restarted", self.stragglers),

@@ -1,6 +1,6 @@
 //! What a probe finds, and the libraries that are made from earlier workloads.
 
-use foresail_place::allocate::RESOURCES;
+use foresail_place::allocate::{NodeType, RESOURCES};
 use foresail_place::classify::Outcome;
 use foresail_place::library::{Findings, Library, Method, Probe};
 
@@ -42,10 +42,34 @@ pub fn library(
     Ok(Library::learn(method, family.shapes.clone(), LARGEST_PROBE.max(smallest), &known)?)
 }
 
+/// As a manager finds them: how much a type amplifies interference is measured, by running the
+/// known programs there beside each microbenchmark.
+pub fn node_types(world: &World, draws: &mut Draws) -> Vec<NodeType> {
+    let mut added = |contention: f64| -> f64 {
+        let pairs = known_programs(world).flat_map(|program| {
+            (0..RESOURCES.len()).map(move |it| world.clashes[program][antagonist(world, it)])
+        });
+        pairs.map(|clash| (1.0 + contention * clash) * draws.jitter(NOISE) - 1.0).sum()
+    };
+    let on_the_bench = added(1.0).max(NOISE);
+    let probed = |truth: &NodeType| NodeType {
+        contention: (added(truth.contention) / on_the_bench).max(0.0),
+        ..truth.clone()
+    };
+    world.types.iter().map(probed).collect()
+}
+
+fn known_programs(world: &World) -> impl ExactSizeIterator<Item = usize> {
+    (0..world.clashes.len()).step_by(KNOWN_ONE_IN)
+}
+
+fn antagonist(world: &World, resource: usize) -> usize {
+    resource * world.clashes.len() / RESOURCES.len()
+}
+
 /// Six of the programs stand in for the microbenchmarks. Interference is in multiples of a server's
 /// `contention`, and the usual neighbour has a sixth of the intensity of each.
 pub fn measure(world: &World, app: &App, scale: f64, probe: Probe, draws: &mut Draws) -> Outcome {
-    let antagonist = |resource: usize| resource * world.clashes.len() / RESOURCES.len();
     let noise = draws.jitter(NOISE);
     let added = |clash: f64| ((1.0 + clash) * noise - 1.0).max(0.0);
     match probe {
@@ -54,11 +78,12 @@ pub fn measure(world: &World, app: &App, scale: f64, probe: Probe, draws: &mut D
             Outcome::Value(app.rates[shape][node_type] * scale * noise)
         }
         Probe::Sensitivity { resource } => {
-            Outcome::Value(added(world.clashes[app.program][antagonist(resource)]))
+            Outcome::Value(added(world.clashes[app.program][antagonist(world, resource)]))
         }
         Probe::Pressure { resource } => {
-            let suffered = &world.clashes[antagonist(resource)];
-            let usual = (suffered.iter().sum::<f64>() / suffered.len() as f64).max(0.01);
+            let suffered = &world.clashes[antagonist(world, resource)];
+            let all: f64 = known_programs(world).map(|program| suffered[program]).sum();
+            let usual = (all / known_programs(world).len() as f64).max(0.01);
             Outcome::Value(added(suffered[app.program]) / usual / RESOURCES.len() as f64)
         }
     }

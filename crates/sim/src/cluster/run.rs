@@ -36,8 +36,8 @@ impl Scenario {
             Policy::Reservations | Policy::Kubernetes => {
                 Box::new(Reserving::new(&world, policy, self.seed))
             }
-            Policy::Quasar => Box::new(Managed::new(&world, Method::Published, self.seed)?),
-            Policy::Foresail => Box::new(Managed::new(&world, Method::Joint, self.seed)?),
+            Policy::Quasar => Box::new(Managed::new(&world, Method::Published, self)?),
+            Policy::Foresail => Box::new(Managed::new(&world, Method::Joint, self)?),
         };
         let (mut recorder, mut seen) = (Recorder::new(self, &world), Detection::default());
         let mut events: Vec<Draws> = (0..lives.len())

@@ -32,6 +32,8 @@ pub struct Scenario {
     pub phase_changes: f64,
     /// For each running job, an hour.
     pub stragglers: f64,
+    /// Whether the allocator lends idle cores to work that would finish sooner.
+    pub lend: bool,
     /// The jobs' framework parameters, each with the values that may be chosen. The first is its default.
     pub parameters: BTreeMap<String, Vec<String>>,
     /// Without them, the workloads are synthetic.

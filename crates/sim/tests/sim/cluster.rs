@@ -19,6 +19,7 @@ fn scenario(servers: usize, workloads: Vec<Group>) -> Scenario {
         workloads,
         phase_changes: 0.0,
         stragglers: 0.0,
+        lend: false,
         parameters: Default::default(),
         measurements: None,
     }
@@ -93,4 +94,14 @@ fn an_impossible_target_runs_and_says_why() {
     let outcome = &run(&scenario(2, vec![greedy]), Policy::Foresail).workloads[0];
     assert!((0.28..0.34).contains(&outcome.attained), "{outcome:?}");
     assert!(outcome.note.as_ref().unwrap().contains("no size or count"));
+}
+
+#[test]
+fn lending_keeps_servers_busier_and_work_ends_sooner() {
+    let firm = Scenario { duration: 1200, ..scenario(24, mixed()) };
+    let [lent, firm] =
+        [Scenario { lend: true, ..firm.clone() }, firm].map(|it| run(&it, Policy::Foresail));
+    let pace = |it: &Outcome| it.workloads.iter().map(|it| it.attained).sum::<f64>();
+    assert!(lent.useful > 1.1 * firm.useful && pace(&lent) > pace(&firm), "{:?}", lent.kinds);
+    assert!(lent.on_target.share() > Some(0.9) && lent.reserved <= 1.0, "{:?}", lent.kinds);
 }

@@ -33,6 +33,8 @@ struct Cluster {
     #[serde(default)]
     stragglers: f64,
     #[serde(default)]
+    lend: bool,
+    #[serde(default)]
     parameters: BTreeMap<String, Vec<String>>,
     measurements: Option<Files>,
 }
@@ -137,6 +139,7 @@ pub fn read(text: &str, folder: &Path) -> Result<(Scenario, Vec<PathBuf>), Strin
         workloads: workloads.collect::<Result<_, _>>()?,
         phase_changes: cluster.phase_changes,
         stragglers: cluster.stragglers,
+        lend: cluster.lend,
         parameters: cluster.parameters,
         measurements: measurements.transpose()?,
     };

@@ -16,7 +16,7 @@ use foresail_service::TICK;
 use super::life::{Life, STARTUP};
 use super::run::Manager;
 use super::world::{World, family_of};
-use super::{BadScenario, Detection, Kind, probing};
+use super::{BadScenario, Detection, Kind, Scenario, probing};
 use crate::draws::Draws;
 
 /// A new workload waits so long for its probes.
@@ -35,6 +35,8 @@ pub struct Managed<'a> {
     method: Method,
     draws: Draws,
     cluster: Cluster,
+    /// The same with its loans, if the scenario lends.
+    lent: Option<Cluster>,
     queue: Queue,
     libraries: BTreeMap<(usize, usize), Rc<Library>>,
     /// For each workload that has been probed.
@@ -55,14 +57,17 @@ struct Charge {
 }
 
 impl<'a> Managed<'a> {
-    pub fn new(world: &'a World, method: Method, seed: u64) -> Result<Self, BadScenario> {
+    pub fn new(world: &'a World, method: Method, scenario: &Scenario) -> Result<Self, BadScenario> {
         let nodes =
             world.nodes.iter().map(|&node_type| Node { node_type, outside: Size::default() });
+        let mut draws = Draws::named(scenario.seed, &["probes"]);
+        let cluster = Cluster::new(probing::node_types(world, &mut draws), nodes.collect())?;
         Ok(Self {
             world,
             method,
-            draws: Draws::named(seed, &["probes"]),
-            cluster: Cluster::new(world.types.clone(), nodes.collect())?,
+            draws,
+            lent: scenario.lend.then(|| cluster.clone()),
+            cluster,
             queue: Queue::default(),
             libraries: BTreeMap::new(),
             charges: Vec::new(),
@@ -94,11 +99,8 @@ impl<'a> Managed<'a> {
 
     fn welcome(&mut self, life: &Life) -> Result<(), BadScenario> {
         let (library, findings) = self.classify(life)?;
-        let first = if life.kind == Kind::Service {
-            Target::Service { rps: life.target }
-        } else {
-            Target::BestEffort
-        };
+        // `aim` sets the target, but keeps this one for a service whose load is unknown.
+        let first = Target::Service { rps: 0.0 };
         let workload = Workload {
             utility: life.utility.clone(),
             startup: STARTUP as f64,
@@ -165,10 +167,18 @@ impl<'a> Managed<'a> {
         lives[id].note = short.map(|why| why.to_string()).or(lives[id].note.take());
     }
 
+    fn lend(&mut self) -> Result<(), BadScenario> {
+        if let Some(lent) = &mut self.lent {
+            let workloads = self.charges.iter().map(|charge| &charge.workload).enumerate();
+            *lent = self.cluster.with_loans(&Vec::from_iter(workloads), Some(lent))?;
+        }
+        Ok(())
+    }
+
     /// Makes the pods match the ledger.
     fn carry_out(&mut self, lives: &mut [Life], now: i64) {
         for (id, (life, charge)) in lives.iter_mut().zip(&mut self.charges).enumerate() {
-            let Some(plan) = self.cluster.plan(id) else { continue };
+            let Some(plan) = self.lent.as_ref().unwrap_or(&self.cluster).plan(id) else { continue };
             let nodes = plan.pods.iter().map(|pod| pod.node);
             if plan.shape != life.shape || !nodes.clone().eq(life.pods.iter().map(|pod| pod.node)) {
                 let shapes = &charge.workload.profile.shapes;
@@ -220,7 +230,7 @@ impl Manager for Managed<'_> {
         seen: &mut Detection,
     ) -> Result<(), BadScenario> {
         // As things stood in the tick whose paces are about to be read.
-        let slowdowns = self.cluster.slowdowns();
+        let slowdowns = self.lent.as_ref().unwrap_or(&self.cluster).slowdowns();
         for (id, life) in lives.iter().enumerate().take(self.charges.len()) {
             if life.ended.is_none() {
                 self.charges[id].aim(life, now);
@@ -242,6 +252,7 @@ impl Manager for Managed<'_> {
             }
         }
         self.admit(lives, now)?;
+        self.lend()?;
         self.carry_out(lives, now);
         Ok(())
     }

@@ -37,9 +37,9 @@ impl Managed<'_> {
         let charge = &mut self.charges[id];
         let advice = charge.monitor.observe(now, &charge.workload, &readings);
         if advice == Advice::Reclassify {
-            let change = life.changed.take();
+            let change = life.changed.take().filter(|change| now - change.time <= IN_TIME);
             seen.false_alarms.add(change.is_none());
-            if let Some(change) = change.filter(|change| now - change.time <= IN_TIME) {
+            if let Some(change) = change {
                 seen.phase_changes.count += 1;
                 seen.large_phase_changes.count += usize::from(change.large);
             }
@@ -51,7 +51,8 @@ impl Managed<'_> {
             return self.restart_straggler(lives, id, &alone, seen);
         }
         let charge = &mut self.charges[id];
-        charge.monitor.record(&self.cluster, id, &charge.workload, &mut charge.findings);
+        let running = self.lent.as_ref().unwrap_or(&self.cluster);
+        charge.monitor.record(running, id, &charge.workload, &mut charge.findings);
         charge.workload.profile = charge.library.profile(&charge.findings)?;
         charge.allow(&self.cluster);
         let change = self.cluster.adjust(id, &charge.workload)?;
@@ -92,7 +93,8 @@ impl Managed<'_> {
         seen: &mut Detection,
     ) -> Result<(), BadScenario> {
         let life = &mut lives[id];
-        let Some(plan) = self.cluster.plan(id).filter(|_| life.kind == Kind::Job) else {
+        let running = self.lent.as_ref().unwrap_or(&self.cluster);
+        let Some(plan) = running.plan(id).filter(|_| life.kind == Kind::Job) else {
             return Ok(());
         };
         // Against the plan, so that a pod on a slower type of server is no laggard.
