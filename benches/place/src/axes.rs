@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foresail_bench_sections::tables::{mean, percent, quantile, row, table};
+use foresail_bench_sections::tables::{mean, median, percent, quantile, row, table};
 use foresail_place::classify::published::Factors;
 use foresail_place::classify::{Classifier, Run};
 use foresail_source::file::measurements::Cell;
@@ -22,12 +22,14 @@ const AXES: [(&str, Slice); 3] = [
     ("heterogeneity", |[_, size, nodes]| format!("{size} {nodes}")),
 ];
 
-const METHODS: [&str; 7] = [
+const METHODS: [&str; 9] = [
     "as published",
     "ours",
     "ours, median",
     "ours, Hadoop jobs alone",
     "ours, knowing the others' runs on every axis",
+    "the mean of ours and the published",
+    "the three nearest jobs, with our runs",
     "ours, the best two runs in hindsight",
     "ours, from all of the job's other runs",
 ];
@@ -60,13 +62,15 @@ pub fn run(folder: &Path) -> Result<String> {
                 }
             }
         }
-        let Errors { published, ours, hadoop, wide, hindsight } = &errors;
+        let Errors { published, ours, hadoop, wide, blend, nearest, hindsight } = &errors;
         columns.push([
             mean(published),
             mean(ours),
             quantile(ours, 0.5),
             mean(hadoop),
             mean(wide),
+            mean(blend),
+            mean(nearest),
             mean(hindsight),
             floor,
         ]);
@@ -84,6 +88,8 @@ struct Errors {
     ours: Vec<f64>,
     hadoop: Vec<f64>,
     wide: Vec<f64>,
+    blend: Vec<f64>,
+    nearest: Vec<f64>,
     hindsight: Vec<f64>,
 }
 
@@ -103,7 +109,12 @@ impl Errors {
                 self.published.push(error(&truth, &runs, |at| completed[at]));
             }
             let classifier = matrix.learn(&known)?;
-            let ours = error_after(&classifier, &truth, &chosen(&classifier, &truth, 2)?)?;
+            let runs = chosen(&classifier, &truth, 2)?;
+            let (belief, completed) = (classifier.belief(&runs)?, factors.complete(&runs)?);
+            let ours = error(&truth, &runs, |at| belief.value(at));
+            self.blend.push(error(&truth, &runs, |at| (belief.value(at) * completed[at]).sqrt()));
+            let by_nearest = |at| nearest(&known, &runs, at).unwrap_or_else(|| belief.value(at));
+            self.nearest.push(error(&truth, &runs, by_nearest));
             self.ours.push(ours);
             self.hadoop.extend(matrix.names[held_out].contains("hadoop").then_some(ours));
             let mut least = ours;
@@ -115,6 +126,19 @@ impl Errors {
         }
         Ok(())
     }
+}
+
+/// The median of the three known jobs whose two runs are most nearly in the same ratio.
+fn nearest(known: &[Vec<Run>], runs: &[Run], wanted: usize) -> Option<f64> {
+    let guess = |row: &Vec<Run>| {
+        let at = |cell: usize| row.iter().find(|run| run.0 == cell)?.1.value();
+        let ratio = |run: &Run| Some(run.1.value()? / at(run.0)?);
+        let (first, second) = (ratio(runs.first()?)?, ratio(runs.last()?)?);
+        Some(((first / second).ln().abs(), at(wanted)? * (first * second).sqrt()))
+    };
+    let mut guesses: Vec<(f64, f64)> = known.iter().filter_map(guess).collect();
+    guesses.sort_by(|a, b| a.0.total_cmp(&b.0));
+    (!guesses.is_empty()).then(|| median(guesses.iter().take(3).map(|guess| guess.1)))
 }
 
 /// The error on each run, when every other run of its job is given.

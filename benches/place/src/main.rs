@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use foresail_bench_sections::{Result, Section, choose, print};
 
 /// Each takes the folder of matrices.
-const SECTIONS: [Section<Path>; 11] = [
+const SECTIONS: [Section<Path>; 13] = [
     ("scout", accuracy::scout),
     ("pitot", accuracy::pitot),
     ("axes", axes::run),
@@ -26,7 +26,9 @@ const SECTIONS: [Section<Path>; 11] = [
     ("speed", speed::run),
     ("batch", scenarios::batch),
     ("services", scenarios::services),
-    ("large", scenarios::large),
+    ("moderate", scenarios::moderate),
+    ("high", scenarios::high),
+    ("filled", scenarios::filled),
     ("detection", scenarios::detection),
 ];
 

@@ -196,21 +196,22 @@ fn mixed(shares: usize, pressure: f64) -> Vec<Group> {
     ]
 }
 
-pub fn large(folder: &Path) -> Result<String> {
-    let base = Scenario { warm_up: HOUR / 3, ..scenario(folder, 200, 32.0, HOUR)? };
+pub fn moderate(folder: &Path) -> Result<String> {
+    Ok(utilisation("moderate load", &on_200_servers(folder, mixed(100, 1.0))?))
+}
+
+pub fn high(folder: &Path) -> Result<String> {
+    Ok(utilisation("high load", &on_200_servers(folder, mixed(100, 1.3))?))
+}
+
+pub fn filled(folder: &Path) -> Result<String> {
     let spare = vec![Group { lasting: 2 * HOUR, ..best_effort(1200, 1) }];
-    let loads = [
-        ("moderate load", mixed(100, 1.0)),
-        ("high load", mixed(100, 1.3)),
-        ("high load and best effort", [mixed(100, 1.3), spare].concat()),
-    ];
-    let mut tables = Vec::new();
-    for (title, workloads) in loads {
-        let all = runs(&Scenario { workloads, ..base.clone() })?;
-        tables.push(utilisation(title, &all));
-        tables.extend((title != "moderate load").then(|| by_kind(&all)));
-    }
-    Ok(tables.join("\n"))
+    let all = on_200_servers(folder, [mixed(100, 1.3), spare].concat())?;
+    Ok([utilisation("high load and best effort", &all), by_kind(&all)].join("\n"))
+}
+
+fn on_200_servers(folder: &Path, workloads: Vec<Group>) -> Result<Vec<Vec<Outcome>>> {
+    runs(&Scenario { workloads, warm_up: HOUR / 3, ..scenario(folder, 200, 32.0, HOUR)? })
 }
 
 fn utilisation(title: &str, all: &[Vec<Outcome>]) -> String {

@@ -38,7 +38,7 @@ impl Tables {
             align(&mut new, known).map_err(refuse)?;
         }
         let all = known.iter_mut().flat_map(|known| &mut known.runs).chain(&mut new.runs);
-        measurements::unify_case(all).into_iter().for_each(output::warn);
+        measurements::unify_names(all).into_iter().for_each(output::warn);
         let mut ran = new.runs.iter().filter(|run| run.reading != Reading::NotRun);
         let workload = ran.next().map(|run| run.workload.clone());
         if let Some(other) = ran.find(|run| Some(&run.workload) != workload.as_ref()) {

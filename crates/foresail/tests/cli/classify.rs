@@ -117,9 +117,10 @@ fn a_total_and_a_word_among_numbers_are_warned_of() {
 
 #[test]
 fn the_case_of_a_name_and_the_space_around_it_do_not_matter() {
-    let clean = result(&folder(&known(), &format!("{HEADER}x,ssd,1,5\nx,ssd,2,3\n")), BOTH);
+    let clean =
+        result(&folder(&known(), &format!("{HEADER}x,ssd,1,5\nx,ssd,2,3\nx,ssd,4,\n")), BOTH);
     let untidy = known().replacen("a,ssd", "\" A\u{a0}\",\"ssd \"", 1);
-    let folder = folder(&untidy, &format!("{HEADER}x,SSD,1,5\nX,ssd,2,3\n"));
+    let folder = folder(&untidy, &format!("{HEADER}x,SSD,1,5\nＸ.,ssd,2,3\nx,ssd,4,\n"));
     assert_eq!(result(&folder, BOTH), clean);
     let done = cargo_bin_cmd!("foresail").current_dir(&folder).args(BOTH.split(' ')).assert();
     let warned = String::from_utf8_lossy(&done.get_output().stderr);

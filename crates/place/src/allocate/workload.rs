@@ -177,7 +177,7 @@ impl Workload {
     }
 
     /// Below this a running workload is looked at for growing.
-    pub(crate) fn least_rate(&self) -> f64 {
+    pub(super) fn least_rate(&self) -> f64 {
         self.target.rate() * (1.0 + self.headroom / 4.0)
     }
 

@@ -72,6 +72,15 @@ impl<'a> Belief<'a> {
         }))
     }
 
+    /// As likely too high as too low. A wide interval lowers [`value`](Self::value), and an
+    /// allocator that went by that would shun whatever is larger than its probes.
+    pub(crate) fn median(&self, configuration: usize) -> f64 {
+        let known = self.row.value(configuration);
+        self.classifier
+            .scale
+            .to_measure(known.unwrap_or_else(|| self.mixture(configuration).quantile(0.5)))
+    }
+
     pub fn failure(&self, configuration: usize) -> f64 {
         self.failure[configuration]
     }

@@ -134,7 +134,7 @@ impl Library {
                 let belief = model.0.belief(&runs)?;
                 let usable = |at| belief.has_evidence() && belief.failure(at) <= TOO_RISKY;
                 (0..self.cells.len())
-                    .map(|at| if usable(at) { belief.value(at) } else { 0.0 })
+                    .map(|at| if usable(at) { belief.median(at) } else { 0.0 })
                     .collect()
             }
             Model::Published(model) => model.0.complete(&runs)?,

@@ -150,7 +150,7 @@ fn table(path: &Path) -> Result<Table, String> {
     let location = Location::Path(path);
     let mut table = measurements::read(location, &Options::default())
         .map_err(|cause| format!("{location}: {cause}"))?;
-    let twins = measurements::unify_case(&mut table.runs);
+    let twins = measurements::unify_names(&mut table.runs);
     table
         .warnings
         .iter()

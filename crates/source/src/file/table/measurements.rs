@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::number::{Number, Numbers, is_missing};
 use super::rows::{Row, Splitter};
 use crate::file::notes::{Notes, Tally, listed, on_line, quoted};
@@ -128,15 +130,20 @@ pub fn read_from(bytes: impl Read, options: &Options) -> Result<Measurements, Er
     })
 }
 
-/// Gives workloads and settings that differ only in case their commonest spelling, and returns a
-/// warning if there were any. A setting must begin with a letter for that, since `1M` is not `1m`.
-pub fn unify_case<'a>(runs: impl IntoIterator<Item = &'a mut Run>) -> Option<String> {
+/// Gives workloads and settings that differ only in case, Unicode form or a last full stop their
+/// commonest spelling, and returns a warning if there were any. A setting must begin with a letter
+/// for that, since `1M` is not `1m`.
+pub fn unify_names<'a>(runs: impl IntoIterator<Item = &'a mut Run>) -> Option<String> {
     let mut groups: BTreeMap<(usize, String), Vec<&mut String>> = BTreeMap::new();
     for run in runs {
         let settings = run.configuration.iter_mut().map(|cell| &mut cell.text);
         for (column, name) in [&mut run.workload].into_iter().chain(settings).enumerate() {
             if column == 0 || name.starts_with(char::is_alphabetic) {
-                groups.entry((column, name.to_lowercase())).or_default().push(name);
+                let plain = match name.trim_end_matches('.') {
+                    ascii if ascii.is_ascii() => ascii.to_ascii_lowercase(),
+                    other => other.nfkc().collect::<String>().to_lowercase(),
+                };
+                groups.entry((column, plain)).or_default().push(name);
             }
         }
     }
@@ -150,7 +157,7 @@ pub fn unify_case<'a>(runs: impl IntoIterator<Item = &'a mut Run>) -> Option<Str
             name.clone_from(&usual);
         }
     }
-    Some(format!("names that differ only in case are read as one: {}", twins.spell("cell")?))
+    Some(format!("spellings of one name are read alike: {}", twins.spell("cell")?))
 }
 
 fn names_workload(cell: &str) -> bool {
