@@ -5,6 +5,7 @@ use foresail_scale::{Decision, Demand, Reason as Because};
 use foresail_series::Time;
 use foresail_service::{Hpa, Metrics, TICK};
 
+use super::pilot::PATIENCE;
 use super::report::{Reason, Verdict};
 use super::{Control, Plan, Seen, Situation, Write, claim};
 
@@ -17,6 +18,7 @@ impl Control {
     ) -> Result<Verdict, Verdict> {
         let Situation { spec, workload, hpa, decision, .. } = *situation;
         let key = seen.scaler.meta.key();
+        self.blind_since = (!situation.is_sighted()).then(|| self.blind_since.unwrap_or(seen.now));
         let in_force = match spec.mode {
             Mode::Observe => {
                 seen.budget.release(&key);
@@ -36,6 +38,11 @@ impl Control {
 
         let wanted = match spec.mode {
             Mode::Direct => self.direct_count(seen.now, situation),
+            // Standbys export the stored metric, which a write that failed has left as it was.
+            Mode::Metric if self.blind_since.is_some() => {
+                let stored = seen.scaler.status.as_ref().and_then(|status| status.metric);
+                self.eased_count(seen.now, situation, in_force.max(stored.unwrap_or(0)))
+            }
             _ => self.eased_count(seen.now, situation, in_force),
         };
         let status = &mut self.reporter.status;
@@ -84,8 +91,7 @@ impl Control {
         let hpa = self.reactive.get_or_insert_with(|| Hpa::new(original.clone()));
         let reading = situation.cpu.as_ref().and_then(|cpu| cpu.reading);
         let reactive = hpa.sync(now.floor_to(TICK), replicas, 0, Metrics::Cpu(reading));
-        let sighted = matches!(situation.demand, Demand::Exact(_) | Demand::AtLeast(_));
-        let held = match (situation.decision, sighted) {
+        let held = match (situation.decision, situation.is_sighted()) {
             (Some(decision), true) => return decision.replicas,
             (Some(decision), false) => decision.replicas,
             (None, true) => return reactive,
@@ -116,6 +122,12 @@ impl Control {
                 if self.pilot.has_waited_long(now) { 0 } else { return in_force }
             }
         };
+        // The engine holds what it last asked for, which a pause or a refused write may have left lower.
+        let held = in_force.min(situation.settings.original.max_replicas);
+        if wanted < held && self.blind_since.is_some_and(|since| now - since < PATIENCE) {
+            self.easing = Some(now);
+            return held;
+        }
         match self.easing {
             Some(last) if wanted < in_force && now - last < RELEASE_STEP => in_force,
             Some(_) if wanted < in_force => {
@@ -131,6 +143,10 @@ impl Control {
 }
 
 impl Situation<'_> {
+    fn is_sighted(&self) -> bool {
+        self.demand.rate().is_some() && !matches!(self.demand, Demand::Partial(_))
+    }
+
     /// Whether the engine is following an original HPA that is still the real one. Fed its own
     /// count as a metric, that HPA would be slow to scale down.
     fn metric_would_echo(&self) -> bool {

@@ -24,7 +24,8 @@ pub fn release_step(
         Ok(spec) => spec.mode == Mode::Floor && spec.target_ref.is_same(&hpa.target_ref),
         Err(_) => true,
     });
-    (!still_wanted && now - mark.at >= RELEASE_STEP).then(|| hpa.release(&mark, now))
+    // The mark may be from a clock that was ahead.
+    (!still_wanted && (now - mark.at).abs() >= RELEASE_STEP).then(|| hpa.release(&mark, now))
 }
 
 /// What an HPA's scaler needs. It has the HPA's name, and goes when the HPA does.

@@ -2,7 +2,7 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use foresail_series::{MINUTE, Series, Time, Unit, WEEK};
+use foresail_series::{DAY, MINUTE, Series, Time, Unit, WEEK};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 const KEPT_MINUTES: usize = (2 * WEEK / MINUTE) as usize;
@@ -25,7 +25,12 @@ pub(super) struct History {
 impl History {
     pub fn add(&mut self, container: &str, time: Time, cores: f64) {
         let end = time.floor_to(MINUTE) + MINUTE;
-        let Ok(new) = usize::try_from((end - self.end) / MINUTE) else { return };
+        let new = match usize::try_from((end - self.end) / MINUTE) {
+            Ok(new) => new,
+            Err(_) if self.end - end < DAY => return,
+            // It was kept by a clock that was far ahead.
+            Err(_) => KEPT_MINUTES,
+        };
         if container != self.container || new >= KEPT_MINUTES {
             *self = Self {
                 container: container.to_owned(),

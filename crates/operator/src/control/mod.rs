@@ -22,7 +22,7 @@ mod settings;
 use foresail_cluster::{Autoscaler, AutoscalerWrite, Condition, Mode, ProfileWrite, ScalerSpec, Status};
 use foresail_forecast::{JobId, TrainJob, Weights};
 use foresail_scale::{Decision, Demand, Observation, Settings};
-use foresail_series::{Series, Time};
+use foresail_series::{MINUTE, Series, Time};
 use foresail_service::{Hpa, TICK};
 
 pub use self::budget::Budget;
@@ -93,6 +93,9 @@ pub struct Control {
     /// When capacity last stepped down, while it is catching up after a pause or a fault.
     easing: Option<Time>,
     refusal: Option<String>,
+    last_tick: Option<Time>,
+    /// Since when the demand has been missing or partial.
+    blind_since: Option<Time>,
 }
 
 /// One tick's reading of the service, and the engine's answer to it.
@@ -122,6 +125,8 @@ impl Control {
             reactive: None,
             easing: None,
             refusal: None,
+            last_tick: None,
+            blind_since: None,
             record,
         }
     }
@@ -146,7 +151,14 @@ impl Control {
         self.pilot.wait_afresh();
     }
 
+    /// Whether a successor must take over. The engine decides nothing for a time that it has seen,
+    /// and a leap ahead would end its holds at once.
+    pub fn clock_has_jumped(&self, now: Time) -> bool {
+        self.last_tick.is_some_and(|last| !(-MINUTE..=5 * MINUTE).contains(&(now - last)))
+    }
+
     pub fn tick(&mut self, seen: &Seen) -> Plan {
+        self.last_tick = Some(seen.now);
         let mut plan = Plan::default();
         self.floor.wanted = None;
         let verdict = self.assess(seen, &mut plan).and_then(|situation| {

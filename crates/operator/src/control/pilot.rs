@@ -12,7 +12,7 @@ use super::settings::Facts;
 use super::{Logged, Plan};
 
 /// How long capacity is held for an engine that has nothing to go on: as long as it would itself.
-const PATIENCE: i64 = 15 * MINUTE;
+pub(super) const PATIENCE: i64 = 15 * MINUTE;
 
 pub(super) struct Pilot {
     running: Option<Box<Running>>,
@@ -183,6 +183,10 @@ impl Pilot {
             (saved, Some(asked)) => Some(Checkpoint { asked, ..saved.unwrap_or_default() }),
             (saved, None) => saved,
         };
+        // No hold is longer than this, unless the clock that set it was ahead.
+        let latest = now + settings.startup + 2 * MINUTE;
+        let saved =
+            saved.map(|saved| Checkpoint { held_until: saved.held_until.min(latest), ..saved });
         note(&mut self.log, || Logged::started(spec, facts, &past, saved.clone(), self.seated));
         let engine = Engine::start(with_models(settings, self.seated), &past, saved).ok();
         self.running = engine.map(|engine| {

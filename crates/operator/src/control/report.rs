@@ -154,7 +154,7 @@ impl Reporter {
         let (status, published) = (&mut self.status, &self.published);
         (status.observed_generation, status.updated) = (scaler.meta.generation, published.updated);
         let due = gist(status) != gist(published)
-            || (status != published && now - published.updated >= REFRESH);
+            || (status != published && (now - published.updated).abs() >= REFRESH);
         (due.then(|| Status { updated: now, ..status.clone() }), std::mem::take(&mut self.notices))
     }
 }

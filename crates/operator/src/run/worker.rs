@@ -52,6 +52,10 @@ pub(super) async fn work(
         tokio::select! {
             () = tokio::time::sleep(turn.wait(clock())) => {
                 let (now, missed) = turn.take(clock());
+                if worker.control.clock_has_jumped(now) {
+                    warn!("{}: the clock has jumped, so it starts afresh", worker.key);
+                    break;
+                }
                 world.counters.missed_ticks.fetch_add(missed, Ordering::Relaxed);
                 Box::pin(worker.tick(now)).await;
             }

@@ -5,5 +5,6 @@ mod modes;
 mod neighbours;
 mod profiles;
 mod restarts;
+mod schedules;
 mod size;
 mod story;

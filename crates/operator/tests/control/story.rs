@@ -36,6 +36,13 @@ pub struct Story {
     pub scaler: Value,
     pub rivals: Vec<Arc<Scaler>>,
     pub hpa: Option<Value>,
+    /// What a watch that has stalled still shows.
+    pub stale_hpa: Option<Value>,
+    /// One that also takes itself for the leader.
+    pub second_leader: Option<Control>,
+    /// How far the operator's clock is ahead of the cluster's.
+    pub clock_error: i64,
+    pub api_is_away: bool,
     pub paused: Option<String>,
     pub budget: Arc<Budget>,
     /// When each pod was created.
@@ -96,6 +103,10 @@ impl Story {
             scaler,
             rivals: Vec::new(),
             hpa: (mode != "Direct").then_some(hpa),
+            stale_hpa: None,
+            second_leader: None,
+            clock_error: 0,
+            api_is_away: false,
             paused: None,
             budget: Arc::default(),
             pods: vec![START - HOUR; pods],
@@ -126,16 +137,20 @@ impl Story {
     pub fn read_history(&mut self) {
         let rates =
             (0..180).map(|minute| self.load * (1.0 + 0.02 * f64::from(minute * minute).sin()));
-        let past = Series::new(self.now - 3 * HOUR, MINUTE, Unit::PerSecond, rates.collect());
+        let past = Series::new(self.clock() - 3 * HOUR, MINUTE, Unit::PerSecond, rates.collect());
         self.control.begin(past.ok());
     }
 
-    /// A successor has only what is in the cluster. A leader that was killed left no record.
     pub fn restart(&mut self, saved: bool) {
+        self.control = self.successor(saved);
+    }
+
+    /// It has only what is in the cluster. A leader that was killed left no record.
+    pub fn successor(&self, saved: bool) -> Control {
         let scaler = Scaler::of(&self.scaler);
         let object = saved.then(|| self.control.record().object(&scaler.meta));
         let record = Record::read(object.as_ref(), &scaler.spec.unwrap().target_ref);
-        self.control = Control::new("foresail/foresail", scaler.status, record);
+        Control::new("foresail/foresail", scaler.status, record)
     }
 
     pub fn edit_spec(&mut self, spec: Value) {
@@ -203,12 +218,36 @@ impl Story {
     }
 
     pub fn tick(&mut self) {
+        self.operate();
+        if let Some(second) = self.second_leader.take() {
+            let first = std::mem::replace(&mut self.control, second);
+            self.operate();
+            self.second_leader = Some(std::mem::replace(&mut self.control, first));
+        }
+        if self.hpa.is_some() && !self.api_is_away {
+            release_step(self.clock(), &self.autoscaler(), Some(&Scaler::of(&self.scaler)))
+                .inspect(|write| self.patch(write));
+            self.sync_hpa();
+        }
+        self.now = self.now + TICK;
+    }
+
+    fn clock(&self) -> Time {
+        self.now + self.clock_error
+    }
+
+    fn operate(&mut self) {
+        if self.control.clock_has_jumped(self.clock()) {
+            self.restart(true);
+            self.read_history();
+        }
         let scaler = Scaler::of(&self.scaler);
-        let hpas: Vec<_> = self.hpa.iter().map(|hpa| Arc::new(Autoscaler::of(hpa))).collect();
+        let watched = self.stale_hpa.as_ref().or(self.hpa.as_ref());
+        let hpas: Vec<_> = watched.into_iter().map(|hpa| Arc::new(Autoscaler::of(hpa))).collect();
         let requests =
             |demand| Intake::Requests { query: "requests".into(), demand, trouble: None };
         let plan = self.control.tick(&Seen {
-            now: self.now,
+            now: self.clock(),
             scaler: &scaler,
             rivals: &self.rivals,
             hpas: &hpas,
@@ -227,22 +266,16 @@ impl Story {
         });
         self.notices.extend(plan.notices);
         plan.write.inspect(|write| self.apply(write));
-        if let Some(write) = plan.profile {
+        if let Some(write) = plan.profile.filter(|_| !self.api_is_away) {
             assert_eq!(write.exists, self.profile.is_some());
             self.profile.get_or_insert(json!({}))["status"] = json!(write.status);
             self.profile_writes += 1;
         }
-        if let Some(status) = plan.status {
+        if let Some(status) = plan.status.filter(|_| !self.api_is_away) {
             self.scaler["status"] = json!(status);
             self.control.published(status);
             self.status_writes += 1;
         }
-        if self.hpa.is_some() {
-            release_step(self.now, &self.autoscaler(), Some(&scaler))
-                .inspect(|write| self.patch(write));
-            self.sync_hpa();
-        }
-        self.now = self.now + TICK;
     }
 
     pub fn patch(&mut self, write: &AutoscalerWrite) {
@@ -253,7 +286,12 @@ impl Story {
     }
 
     fn apply(&mut self, write: &Write) {
+        let is_late = |write: &AutoscalerWrite| {
+            self.stale_hpa.is_some() && write.version != self.autoscaler().meta.resource_version
+        };
         match write {
+            _ if self.api_is_away => return self.control.refused("the API server is away".into()),
+            Write::Floor(write) if is_late(write) => return,
             Write::Floor(write) => self.patch(write),
             Write::Replicas { to, .. } => self.pods.resize(*to as usize, self.now),
         }
