@@ -7,6 +7,7 @@ mod cluster;
 mod failure;
 mod forecast;
 mod input;
+mod manual;
 mod output;
 mod profile;
 mod progress;
@@ -14,9 +15,10 @@ mod scan;
 mod simulate;
 mod trace;
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// A predictive autoscaler for Kubernetes that proves itself on your own history.
 #[derive(Parser)]
@@ -59,10 +61,23 @@ enum Command {
     Restore(cluster::restore::RestoreArgs),
     /// Run the engine through an operator's recording, and compare the decisions
     Replay(cluster::replay::ReplayArgs),
+    /// Print a script that completes commands and flags in a shell
+    Completions(manual::CompletionsArgs),
+    /// Write a man page for each command
+    Man(manual::ManArgs),
+}
+
+/// kubectl runs a program named kubectl-foresail for `kubectl foresail`.
+fn parse_arguments() -> Cli {
+    let mut program = Cli::command();
+    if std::env::args_os().next().is_some_and(|own| Path::new(&own).ends_with("kubectl-foresail")) {
+        program = program.bin_name("kubectl foresail");
+    }
+    Cli::from_arg_matches(&program.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match parse_arguments().command {
         Command::Backtest(args) => backtest::run(&args),
         Command::Scan(args) => scan::run(&args),
         Command::Forecast(args) => forecast::run(&args),
@@ -78,6 +93,8 @@ fn main() -> ExitCode {
         Command::Resume(args) => cluster::pause::resume(&args),
         Command::Restore(args) => cluster::restore::run(&args),
         Command::Replay(args) => cluster::replay::run(&args),
+        Command::Completions(args) => manual::completions(&args, Cli::command()),
+        Command::Man(args) => manual::man(&args, Cli::command()),
     };
     outcome.map_or_else(
         |failure| {

@@ -5,6 +5,7 @@ mod classify;
 mod cluster;
 mod forecast;
 mod profile;
+mod manual;
 mod prometheus;
 mod scan;
 #[path = "../../../source/tests/prometheus/server.rs"]

@@ -11,3 +11,4 @@ mod scan;
 mod setup;
 mod size;
 mod tools;
+mod tutorial;

@@ -25,9 +25,20 @@ pub fn image(variable: &str) -> String {
     std::env::var(variable).unwrap_or_else(|_| panic!("{variable} must name an image"))
 }
 
-pub fn helm_install(namespace: Namespace, values: &str) {
+/// Its repository and its tag.
+pub fn operator_image() -> (String, String) {
     let image = image("FORESAIL_TEST_IMAGE");
     let (repository, tag) = image.rsplit_once(':').expect("the image needs a tag");
+    (repository.to_owned(), tag.to_owned())
+}
+
+/// The lab has no cluster DNS.
+pub fn prometheus_url() -> String {
+    format!("http://{}:9090", address(HOME, "prometheus"))
+}
+
+pub fn helm_install(namespace: Namespace, values: &str) {
+    let (repository, tag) = operator_image();
     let values = format!("image.repository={repository},image.tag={tag},{values}");
     let line = format!("upgrade --install foresail {CHART} -n {} --set {values}", namespace.0);
     eventually("the chart to install", || try_run("helm", &words(&line), ""));
@@ -41,8 +52,7 @@ fn install() {
         &include_str!("prometheus.yaml")
             .replace("$IMAGE", &image("FORESAIL_TEST_PROMETHEUS_IMAGE")),
     );
-    // The lab has no cluster DNS.
-    let url = format!("http://{}:9090", address(HOME, "prometheus"));
+    let url = prometheus_url();
     helm_install(
         HOME,
         &format!("prometheus.url={url},prometheus.labels.cluster=lab,selector=!edge"),
