@@ -33,6 +33,17 @@ workloads:
   apps: [deployments, statefulsets, replicasets]
   argoproj.io: [rollouts]
 
+targets:
+  # Tend PerformanceTargets. This lets the operator resize and evict pods, and suspend Jobs.
+  enabled: false
+  # Size and place new pods at admission. If the webhook is down, they are admitted as they are.
+  webhook: true
+  # Run profiling copies, for which it may create Jobs and NetworkPolicies.
+  copies: true
+  # Read and label nodes, to place pods and hold Jobs. This right is cluster-wide even if `namespaced`.
+  nodes: true
+  nodeTypeLabel: node.kubernetes.io/instance-type
+
 monitoring:
   # These two need the Prometheus operator's resources.
   podMonitor: false

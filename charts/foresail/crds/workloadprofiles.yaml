@@ -119,6 +119,36 @@ spec:
                       at: *time
                       ratio: {type: number, minimum: 0, description: "The CPU that a load takes since, over what it took."}
                       release: {type: string, description: "The release that brought it, if one did."}
+            findings:
+              type: object
+              description: What PerformanceTargets have measured, or what has been imported for them.
+              properties:
+                runs:
+                  type: array
+                  maxItems: 64
+                  items:
+                    type: object
+                    required: [cpu, rate]
+                    properties:
+                      at: *time
+                      cpu: {x-kubernetes-int-or-string: true, pattern: '^[0-9]{1,6}(\.[0-9]{1,3})?m?$'}
+                      pods: {type: integer, minimum: 1, maximum: 500, default: 1}
+                      nodeType: {type: string}
+                      parameters: {type: object, additionalProperties: {type: string}}
+                      rate: {type: number, minimum: 0, maximum: 1e12, description: "Requests a second within the bound, or whole jobs a second."}
+                      bound: {type: string, description: "If given, a service's run holds only under this bound."}
+                      image: {type: string, description: "If given, a service's run holds only for this image."}
+                contention:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [resource]
+                  items:
+                    type: object
+                    required: [resource]
+                    properties:
+                      resource: {type: string, enum: [cpu, cache, memory capacity, memory bandwidth, storage, network]}
+                      sensitivity: {type: number, minimum: 0, maximum: 100, description: "The time that a microbenchmark adds to its work, as a share."}
+                      pressure: {type: number, minimum: 0, maximum: 1, description: "The time that it would add to the microbenchmark's if it filled the node."}
             status:
               type: object
               properties:

@@ -46,6 +46,20 @@ spec:
             {{- range $label, $value := .Values.prometheus.labels }}
             - {{ printf "--label=%s=%v" $label $value | quote }}
             {{- end }}
+            {{- if .Values.targets.enabled }}
+            - --node-type-label={{ .Values.targets.nodeTypeLabel }}
+            - --image={{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+            {{- else }}
+            - --no-targets
+            {{- end }}
+            {{- $mounts := .Values.extraVolumeMounts }}
+            {{- $volumes := .Values.extraVolumes }}
+            {{- if and .Values.targets.enabled .Values.targets.webhook }}
+            {{- $mounts = append $mounts (dict "name" "webhook" "mountPath" "/webhook" "readOnly" true) }}
+            {{- $volumes = append $volumes (dict "name" "webhook" "secret" (dict "secretName" .Release.Name)) }}
+            - --webhook=0.0.0.0:8443
+            - --webhook-certificates=/webhook
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -64,5 +78,5 @@ spec:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 20
             timeoutSeconds: 10
-          volumeMounts: {{ toJson .Values.extraVolumeMounts }}
-      volumes: {{ toJson .Values.extraVolumes }}
+          volumeMounts: {{ toJson $mounts }}
+      volumes: {{ toJson $volumes }}

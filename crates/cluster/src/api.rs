@@ -121,7 +121,7 @@ impl Cluster {
         parse(&self.get_text(path).await?)
     }
 
-    pub(crate) async fn get_text(&self, path: &str) -> Result<String, Error> {
+    pub async fn get_text(&self, path: &str) -> Result<String, Error> {
         self.send(Method::GET, path, "application/json", None).await
     }
 
@@ -171,7 +171,7 @@ impl Cluster {
         self.json_patch(&format!("{path}/status"), &patch).await
     }
 
-    pub(crate) async fn json_patch(&self, path: &str, patch: &Value) -> Result<(), Error> {
+    pub async fn json_patch(&self, path: &str, patch: &Value) -> Result<(), Error> {
         self.write(Method::PATCH, path, "application/json-patch+json", patch).await.map(drop)
     }
 

@@ -4,6 +4,7 @@ mod args;
 mod backtest;
 mod classify;
 mod cluster;
+mod contend;
 mod failure;
 mod forecast;
 mod input;
@@ -40,14 +41,16 @@ enum Command {
     Profile(Box<profile::ProfileArgs>),
     /// Estimate how a workload performs in every configuration from a few runs, and choose the cheapest
     Classify(Box<classify::ClassifyArgs>),
+    /// Press on CPU, cache, memory, storage or the network, to see what a workload beside it bears
+    Contend(contend::ContendArgs),
     /// Run a call graph of services, or a whole cluster, under Foresail and under its peers
     Simulate(simulate::SimulateArgs),
     /// Fit a traffic model to a history, or generate traffic from one
     #[command(subcommand)]
     Trace(trace::TraceCommand),
-    /// Scale the workloads that PredictiveScalers name, from inside the cluster or on a kubeconfig
+    /// Tend PredictiveScalers and PerformanceTargets, from inside the cluster or on a kubeconfig
     Operator(Box<cluster::operator::OperatorArgs>),
-    /// List the PredictiveScalers, with what each asks for and why
+    /// List the PredictiveScalers and PerformanceTargets, with what each asks for and why
     Status(cluster::status::StatusArgs),
     /// Show why a PredictiveScaler asks, or asked, for its count
     Explain(cluster::explain::ExplainArgs),
@@ -83,6 +86,7 @@ fn main() -> ExitCode {
         Command::Forecast(args) => forecast::run(&args),
         Command::Profile(args) => profile::run(&args),
         Command::Classify(args) => classify::run(&args),
+        Command::Contend(args) => contend::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Trace(command) => trace::run(&command),
         Command::Operator(args) => cluster::operator::run(&args),

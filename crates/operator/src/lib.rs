@@ -6,4 +6,4 @@
 pub mod control;
 mod run;
 
-pub use run::{Found, Options, Prometheus, Rates, StartError, find_demand, run};
+pub use run::{Found, Host, Options, Prometheus, Rates, StartError, find_demand, run};

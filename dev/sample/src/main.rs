@@ -7,9 +7,13 @@
 //! - `wait WORKERS MILLISECONDS PORT` uses no CPU, and serves exactly `WORKERS` requests in that
 //!   time. It prints its port, which matters if that is 0.
 //! - `load ADDRESS RATE` sends that many requests a second.
+//! - `measure http|redis ADDRESS RATE,RATE... SECONDS` sends each rate for that long, at random times.
+//! - `batch SECONDS` ends when it has burnt that much CPU.
 //!
-//! The services count their requests at `/metrics`.
+//! They report at `/metrics`. After `/slow/N`, the work of `serve` and `batch` takes N times the CPU.
 
+mod batch;
+mod client;
 mod queue;
 mod service;
 
@@ -26,7 +30,8 @@ use cpu_time::ThreadTime;
 use self::service::{TIMEOUT, serve};
 
 const USAGE: &str = "usage: foresail-sample serve MILLISECONDS [WARM_UP_SECONDS] \
-                     | queue MILLISECONDS PLACES | wait WORKERS MILLISECONDS PORT | load ADDRESS RATE";
+                     | queue MILLISECONDS PLACES | wait WORKERS MILLISECONDS PORT | load ADDRESS RATE \
+                     | measure http|redis ADDRESS RATE,RATE... SECONDS | batch SECONDS";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -37,8 +42,25 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["queue", work, places] => Ok(queue::serve(millis(work)?, places.parse()?)?),
         ["wait", workers, work, port] => Ok(wait(workers.parse()?, millis(work)?, port.parse()?)?),
         ["load", address, rate] => load(address.parse()?, rate.parse::<NonZero<u32>>()?.get()),
+        ["measure", protocol @ ("http" | "redis"), address, rates, seconds] => {
+            let exchange = if protocol == "http" { client::http } else { client::redis };
+            let rates: Vec<f64> = rates.split(',').map(str::parse).collect::<Result<_, _>>()?;
+            let (address, step) = (address.parse()?, Duration::from_secs(seconds.parse()?));
+            reporting(|| client::measure(exchange, address, &rates, step))
+        }
+        ["batch", seconds] => {
+            let work = Duration::from_secs(seconds.parse()?);
+            reporting(|| batch::run(work))
+        }
         _ => Err(USAGE.into()),
     }
+}
+
+fn reporting(work: impl FnOnce()) -> Result<(), Box<dyn Error>> {
+    let listener = TcpListener::bind("0.0.0.0:8080")?;
+    thread::spawn(move || serve(&listener, || {}));
+    work();
+    Ok(())
 }
 
 fn burn(work: Duration, warm_up: Duration) -> io::Result<()> {
@@ -47,7 +69,7 @@ fn burn(work: Duration, warm_up: Duration) -> io::Result<()> {
     serve(&TcpListener::bind("0.0.0.0:8080")?, || {
         // CPU time, so that a request costs the same on any machine, however busy.
         let start = ThreadTime::now();
-        while start.elapsed() < work {}
+        while start.elapsed() < service::slowed(work) {}
     });
     Ok(())
 }

@@ -2,13 +2,14 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 pub const TIMEOUT: Duration = Duration::from_secs(2);
 const BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, f64::INFINITY];
 
+static SLOWNESS: AtomicU32 = AtomicU32::new(1);
 static REQUESTS: AtomicU64 = AtomicU64::new(0);
 /// How many took no longer than each bucket's seconds.
 static WITHIN: [AtomicU64; BUCKETS.len()] = [const { AtomicU64::new(0) }; BUCKETS.len()];
@@ -28,16 +29,27 @@ fn answer(stream: &TcpStream, arrived: Instant, work: impl Fn()) -> io::Result<(
     let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
     let body = if head.first().is_some_and(|line| line.starts_with("GET /metrics")) {
         metrics()
+    } else if let Some(times) = head.first().and_then(|line| line.strip_prefix("GET /slow/")) {
+        let times = times.split(' ').next().and_then(|times| times.parse().ok());
+        SLOWNESS.store(times.unwrap_or(1), Ordering::Relaxed);
+        String::new()
     } else {
         REQUESTS.fetch_add(1, Ordering::Relaxed);
         work();
-        let took = arrived.elapsed().as_secs_f64();
-        for (_, count) in BUCKETS.iter().zip(&WITHIN).filter(|&(&most, _)| took <= most) {
-            count.fetch_add(1, Ordering::Relaxed);
-        }
+        record(arrived.elapsed().as_secs_f64());
         String::new()
     };
     reply(stream, &body)
+}
+
+pub fn record(seconds: f64) {
+    for (_, count) in BUCKETS.iter().zip(&WITHIN).filter(|&(&most, _)| seconds <= most) {
+        count.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+pub fn slowed(work: Duration) -> Duration {
+    work * SLOWNESS.load(Ordering::Relaxed)
 }
 
 pub fn reply(mut stream: &TcpStream, body: &str) -> io::Result<()> {
@@ -52,5 +64,6 @@ fn metrics() -> String {
         format!("sample_request_duration_seconds_bucket{{le=\"{most}\"}} {count}\n")
     };
     let buckets: String = BUCKETS.iter().zip(&WITHIN).map(bucket).collect();
-    format!("sample_requests_total {}\n{buckets}", REQUESTS.load(Ordering::Relaxed))
+    let (requests, progress) = (REQUESTS.load(Ordering::Relaxed), crate::batch::progress());
+    format!("sample_requests_total {requests}\nsample_progress {progress}\n{buckets}")
 }

@@ -63,11 +63,21 @@ impl Blueprint {
     pub async fn read(cluster: &Cluster, key: &Key, port: Option<u16>) -> Result<Self, CopyError> {
         let missing = || CopyError::Refused(format!("there is no Deployment {key}"));
         let deployment = cluster.find(&Kind::DEPLOYMENT.at(key)).await?.ok_or_else(missing)?;
-        let mut blueprint = Self::of(key, &deployment, port)?;
+        Self::checked(cluster, key, &deployment, port).await
+    }
+
+    /// Of a Deployment or a StatefulSet that has been read.
+    pub async fn checked(
+        cluster: &Cluster,
+        key: &Key,
+        deployment: &Value,
+        port: Option<u16>,
+    ) -> Result<Self, CopyError> {
+        let mut blueprint = Self::of(key, deployment, port)?;
         let namespace = Some(key.namespace.as_str());
         let services = cluster.list(Kind::SERVICE, namespace, "").await?;
         let budgets = cluster.list(Kind::BUDGET, namespace, "").await?;
-        blueprint.check_unselected(&deployment, &services, &budgets)?;
+        blueprint.check_unselected(deployment, &services, &budgets)?;
 
         // The copy does not have the original's account, but needs its images.
         let spec = &mut blueprint.template["spec"];
@@ -93,6 +103,12 @@ impl Blueprint {
                 "the copy could write to production's volume {}. Mount that read-only, or profile \
                  with --prometheus, or a staging service with --url",
                 volume["name"]
+            )));
+        }
+        if let Some(claim) = items(&deployment["spec"]["volumeClaimTemplates"]).next() {
+            let name = &claim["metadata"]["name"];
+            return Err(refuse(format!(
+                "its pods keep their data in the volume {name}, which is not cloned"
             )));
         }
         isolate(&mut spec).ok_or_else(|| refuse("it has no pod template".into()))?;

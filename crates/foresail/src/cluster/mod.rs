@@ -9,6 +9,7 @@ pub mod restore;
 pub mod status;
 
 mod chart;
+mod targets;
 
 use clap::Args;
 use foresail_cluster::{Cluster, Error, Key, Kind, Scaler, is_name};

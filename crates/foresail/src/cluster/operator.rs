@@ -10,6 +10,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::targets::TargetArgs;
 use super::{ServerArgs, name};
 use crate::failure::Failure;
 
@@ -68,6 +69,9 @@ pub struct OperatorArgs {
 
     #[command(flatten)]
     server: ServerArgs,
+
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 fn rate() -> clap::builder::RangedI64ValueParser<u32> {
@@ -112,7 +116,9 @@ pub fn run(args: &OperatorArgs) -> Result<(), Failure> {
             listen: args.listen,
             record: args.record.clone(),
         };
-        foresail_operator::run(cluster, options).await.map_err(Failure::failed)
+        foresail_operator::run(cluster, options, async |host| args.targets.run(host).await)
+            .await
+            .map_err(Failure::failed)
     });
     // A model that is in training is not waited for.
     runtime.shutdown_background();

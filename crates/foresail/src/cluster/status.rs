@@ -5,7 +5,7 @@ use foresail_cluster::{Condition, Mode, Scaler};
 use foresail_scale::spell_rate;
 use serde_json::json;
 
-use super::{ClusterArgs, scalers};
+use super::{ClusterArgs, scalers, targets};
 use crate::failure::Failure;
 use crate::output::{self, Align, paragraph, table};
 
@@ -24,8 +24,9 @@ pub struct StatusArgs {
 }
 
 pub fn run(args: &StatusArgs) -> Result<(), Failure> {
-    let scalers = args.cluster.with(async |cluster, namespace| {
-        scalers(cluster, Some(namespace).filter(|_| !args.all_namespaces)).await
+    let (scalers, targets) = args.cluster.with(async |cluster, namespace| {
+        let namespace = Some(namespace).filter(|_| !args.all_namespaces);
+        Ok((scalers(cluster, namespace).await?, targets::list(cluster, namespace).await?))
     })?;
     if args.json {
         let object = |scaler: &Scaler| {
@@ -33,8 +34,11 @@ pub fn run(args: &StatusArgs) -> Result<(), Failure> {
             json!({"namespace": namespace, "name": name, "mode": scaler.mode(), "status": scaler.status})
         };
         return output::print_json(
-            &json!({"scalers": scalers.iter().map(object).collect::<Vec<_>>()}),
+            &json!({"scalers": scalers.iter().map(object).collect::<Vec<_>>(), "targets": targets::json(&targets)}),
         );
+    }
+    if scalers.is_empty() && !targets.is_empty() {
+        return output::print(&targets::text(&targets));
     }
     if scalers.is_empty() {
         let hint = if args.all_namespaces { "" } else { " in this namespace; try -A" };
@@ -63,6 +67,9 @@ pub fn run(args: &StatusArgs) -> Result<(), Failure> {
     let troubles: String = troubles.collect();
     if !troubles.is_empty() {
         text += &format!("\n{troubles}");
+    }
+    if !targets.is_empty() {
+        text += &format!("\n{}", targets::text(&targets));
     }
     output::print(&text)
 }

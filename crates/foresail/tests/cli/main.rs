@@ -3,9 +3,10 @@
 mod backtest;
 mod classify;
 mod cluster;
+mod contend;
 mod forecast;
-mod profile;
 mod manual;
+mod profile;
 mod prometheus;
 mod scan;
 #[path = "../../../source/tests/prometheus/server.rs"]

@@ -10,5 +10,6 @@ mod resource;
 mod scan;
 mod setup;
 mod size;
+mod targets;
 mod tools;
 mod tutorial;

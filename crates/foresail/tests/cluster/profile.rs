@@ -141,7 +141,10 @@ fn the_operator_learns_a_profile_and_plans_with_the_sweep_that_a_user_applies() 
 
     here.apply(&std::fs::read_to_string(&file).unwrap());
     let sweep = json!({"pods": 1, "capacity": 2});
-    here.patch("workloadprofile/web", &json!({"spec": {"loadTests": [{"at": "2030-01-01T00:00:00Z", "sweeps": [sweep]}]}}));
+    here.patch(
+        "workloadprofile/web",
+        &json!({"spec": {"loadTests": [{"at": "2030-01-01T00:00:00Z", "sweeps": [sweep]}]}}),
+    );
     here.wait("predictivescaler/web", "the sweep", |scaler| scaler["status"]["podCapacity"] == 2.0);
     let kept = here.wait("workloadprofile/web", "the user's profile", |profile| {
         profile["status"]["limitedBy"] == "LoadTest"

@@ -83,13 +83,15 @@ impl Cpu {
         let mostly_silent =
             2 * expected().filter(|pod| pod.cores.is_nan()).count() > expected().count();
         let settled = workload.pods.iter().filter(|pod| age(pod) >= Some(warm_up));
-        let bytes: Vec<f64> = settled.filter_map(|pod| fresh(pod)?.bytes.get(name)).copied().collect();
+        let bytes: Vec<f64> =
+            settled.filter_map(|pod| fresh(pod)?.bytes.get(name)).copied().collect();
         let (pod_cores, pods) = (request * stretch, ready.len() as u32);
         Ok(Self {
             container: name.clone(),
             pod_cores,
             size: container.size(stretch),
-            memory_bytes: (!bytes.is_empty()).then(|| bytes.iter().sum::<f64>() / bytes.len() as f64),
+            memory_bytes: (!bytes.is_empty())
+                .then(|| bytes.iter().sum::<f64>() / bytes.len() as f64),
             demand: demand.rate().filter(|_| mostly_silent).map_or(demand, Demand::Partial),
             reading: demand
                 .rate()

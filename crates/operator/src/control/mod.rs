@@ -19,7 +19,9 @@ mod report;
 mod seen;
 mod settings;
 
-use foresail_cluster::{Autoscaler, AutoscalerWrite, Condition, Mode, ProfileWrite, ScalerSpec, Status};
+use foresail_cluster::{
+    Autoscaler, AutoscalerWrite, Condition, Mode, ProfileWrite, ScalerSpec, Status,
+};
 use foresail_forecast::{JobId, TrainJob, Weights};
 use foresail_scale::{Decision, Demand, Observation, Settings};
 use foresail_series::{MINUTE, Series, Time};

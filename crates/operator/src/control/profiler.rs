@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foresail_cluster::{
-    Key, Pod, ProfileStatus, ProfileWrite, Scaler, ScalerSpec, TargetRef, WatchedProfile, WorkloadProfile,
+    Key, Pod, ProfileStatus, ProfileWrite, Scaler, ScalerSpec, TargetRef, WatchedProfile,
+    WorkloadProfile,
 };
-use foresail_profile::{CostChange, Learner, Limit, LoadUnit, Plan, PodSize, Profile, Sample, rounded};
+use foresail_profile::{
+    CostChange, Learner, Limit, LoadUnit, Plan, PodSize, Profile, Sample, rounded,
+};
 use foresail_scale::Demand;
 use foresail_series::{HOUR, MINUTE, Time};
 use foresail_service::Capacity;
@@ -113,7 +116,8 @@ impl Profiler {
 
     fn estimate(&self, unit: LoadUnit, pod: Option<PodSize>) -> Option<Plan> {
         let none = Profile::default();
-        let own = self.stored.as_ref().and_then(|stored| stored.spec.as_ref().ok()).unwrap_or(&none);
+        let own =
+            self.stored.as_ref().and_then(|stored| stored.spec.as_ref().ok()).unwrap_or(&none);
         let learned = Some(self.learner.profile()).filter(|learned| learned.unit() == unit);
         let plan_in = |unit, learned: &Profile| {
             let mut whole = own.updated(learned);
@@ -197,9 +201,9 @@ fn is_oldest(scaler: &Scaler, rivals: &[Arc<Scaler>]) -> bool {
 fn announce(change: &CostChange, unit: LoadUnit, planned: Option<Plan>) -> Notice {
     let since = change.release.as_ref().filter(|release| !release.is_empty());
     let since = since.map(|release| format!("since the release {release}, ")).unwrap_or_default();
-    let serves = planned.filter(|_| unit == LoadUnit::Requests).map(|plan| {
-        format!("; a pod now serves {} a second", rounded(plan.capacity.of(1)))
-    });
+    let serves = planned
+        .filter(|_| unit == LoadUnit::Requests)
+        .map(|plan| format!("; a pod now serves {} a second", rounded(plan.capacity.of(1))));
     Notice {
         warning: change.ratio > 1.0,
         reason: "CostChanged".to_owned(),

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use foresail_cluster::{Condition, Error, Key, Status};
 
-use super::world::World;
+use super::world::{World, locked};
 use crate::control::Outcome;
 
 const WRITE_RESULTS: [&str; 3] = ["done", "conflict", "failed"];
@@ -163,5 +163,5 @@ pub(super) fn render(world: &World) -> String {
         "Time with more demand than ready pods can serve, on paper.",
         compared(|outcome| outcome.seconds_over_capacity),
     );
-    page.0
+    page.0 + &locked(&world.guest_metrics)
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod chores;
 mod demand;
+mod host;
 mod metrics;
 mod pacer;
 mod paperwork;
@@ -27,6 +28,7 @@ use tokio::task::JoinSet;
 use tracing::{info, warn};
 
 pub use self::demand::{Found, Prometheus, find_demand};
+pub use self::host::Host;
 use self::supervisor::Supervisor;
 use self::world::World;
 
@@ -69,12 +71,20 @@ pub enum StartError {
     Signals(std::io::Error),
     #[error("a task that the operator needs has ended")]
     Crashed,
+    #[error("{0}")]
+    Guest(String),
     #[error(transparent)]
     Cluster(#[from] Error),
 }
 
 /// Runs until SIGTERM or SIGINT. Whatever is in force then stays so.
-pub async fn run(cluster: Cluster, options: Options) -> Result<(), StartError> {
+///
+/// `guest` is another control loop, which returns only if it cannot go on, with the cause.
+pub async fn run(
+    cluster: Cluster,
+    options: Options,
+    guest: impl AsyncFnOnce(Host) -> String,
+) -> Result<(), StartError> {
     let mut terminate = signal(SignalKind::terminate()).map_err(StartError::Signals)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(StartError::Signals)?;
     for (kind, name) in [(Kind::SCALER, "PredictiveScaler"), (Kind::PROFILE, "WorkloadProfile")] {
@@ -92,17 +102,20 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<(), StartError> {
     background.spawn(serve::serve(listener, world.clone()));
     background.spawn(chores::repeat(world.clone()));
     background.spawn(contend(world.clone()));
+    let mut guest = Box::pin(guest(Host(world.clone())));
     let mut supervisor = Supervisor::default();
     loop {
         supervisor.reconcile(&world);
         tokio::select! {
             () = tokio::time::sleep(SUPERVISION) => {}
             _ = background.join_next() => return Err(StartError::Crashed),
+            cause = &mut guest => return Err(StartError::Guest(cause)),
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
         }
     }
     info!("stopping; floors and counts stay as they are");
+    drop(guest);
     supervisor.stop(&world).await;
     background.shutdown().await;
     if let Err(cause) = new_election(&world).resign(&world.cluster).await {

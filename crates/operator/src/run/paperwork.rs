@@ -38,7 +38,14 @@ pub(super) struct Paperwork {
 impl Paperwork {
     pub fn new(has_record: bool) -> Self {
         let save_at = now() + if has_record { SAVE_PERIOD } else { TICK };
-        Self { status: None, notices: VecDeque::new(), profile: None, save_at, has_record, ticket: None }
+        Self {
+            status: None,
+            notices: VecDeque::new(),
+            profile: None,
+            save_at,
+            has_record,
+            ticket: None,
+        }
     }
 
     /// `due` is the status that should replace the scaler's, if any should.
@@ -81,7 +88,8 @@ impl Paperwork {
             Some(Item::Record) => self.save(world, scaler, control.record()).await,
             Some(Item::Profile) => {
                 if let Some((write, _)) = self.profile.take()
-                    && let Err(cause) = world.write_now(write.send(&world.cluster, &scaler.meta)).await
+                    && let Err(cause) =
+                        world.write_now(write.send(&world.cluster, &scaler.meta)).await
                 {
                     warn!("{}: its profile was not saved: {cause}", scaler.meta.key());
                 }
@@ -134,7 +142,8 @@ impl Paperwork {
         self.notices.retain(|(time, _)| now - *time < EVENT_LIFE);
         let status = self.status.as_ref().map(|&(_, lane, since)| (lane, since, Item::Status));
         let record = (now >= self.save_at).then_some((Lane::Routine, self.save_at, Item::Record));
-        let profile = self.profile.as_ref().map(|&(_, since)| (Lane::Routine, since, Item::Profile));
+        let profile =
+            self.profile.as_ref().map(|&(_, since)| (Lane::Routine, since, Item::Profile));
         let events = self.notices.iter().map(|(_, notice)| {
             (if notice.warning { Lane::News } else { Lane::Routine }, now, Item::Event)
         });

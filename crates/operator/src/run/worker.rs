@@ -20,7 +20,9 @@ use super::paperwork::Paperwork;
 use super::turns::Turn;
 use super::workloads::Reader;
 use super::world::{World, now};
-use crate::control::{Control, Intake, Plan, Record, Seen, Workload, Write, main_container, profile_key};
+use crate::control::{
+    Control, Intake, Plan, Record, Seen, Workload, Write, main_container, profile_key,
+};
 
 /// Time for the watch to bring the version that a write lost to.
 const CATCH_UP: Duration = Duration::from_millis(300);

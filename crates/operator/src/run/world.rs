@@ -55,6 +55,7 @@ pub(super) struct World {
     pub stopping: AtomicBool,
     /// A scaler's spec or labels have changed since the supervisor last looked.
     pub edited: AtomicBool,
+    pub guest_metrics: Mutex<String>,
     live: Mutex<BTreeMap<Key, Live>>,
     leading_until: Mutex<Option<Instant>>,
 }
@@ -96,6 +97,7 @@ impl World {
             trainers: Arc::new(Semaphore::new(options.training_threads)),
             stopping: AtomicBool::new(false),
             edited: AtomicBool::new(false),
+            guest_metrics: Mutex::default(),
             live: Mutex::default(),
             leading_until: Mutex::default(),
             options,
@@ -233,13 +235,13 @@ impl World {
         outcome
     }
 
-    /// Posts a notice about a scaler or an HPA as an Event. The caller has waited for a turn.
+    /// Posts a notice about a scaler, an HPA or a target as an Event. The caller has waited for a turn.
     pub async fn post(&self, kind: Kind, object: &Meta, notice: Notice) {
         let Notice { warning, reason, message } = notice;
-        let name = if kind.api_version == API_VERSION {
-            "PredictiveScaler"
-        } else {
-            "HorizontalPodAutoscaler"
+        let name = match kind {
+            Kind::SCALER => "PredictiveScaler",
+            Kind::HPA => "HorizontalPodAutoscaler",
+            _ => "PerformanceTarget",
         };
         let event = json!({
             "metadata": {"generateName": "foresail-"},

@@ -68,7 +68,10 @@ fn a_dearer_release_is_announced_and_planned_for_within_minutes_and_after_a_rest
     story.release = ("second", 0.013);
     story.run(5 * MINUTE);
     let told = notices(&story, "CostChanged");
-    assert!(told.len() == 1 && told[0].contains("release second, a request takes 1.30"), "{told:?}");
+    assert!(
+        told.len() == 1 && told[0].contains("release second, a request takes 1.30"),
+        "{told:?}"
+    );
     assert_eq!((capacity(&story), stored(&story).status.pod_capacity), (76.9, Some(76.92)));
     assert!(story.floor() >= 16 && story.floor() > floor, "{floor} and {}", story.floor());
 

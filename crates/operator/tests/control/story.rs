@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use foresail_cluster::{
-    Autoscaler, AutoscalerWrite, Condition, Container, Pod, Scale, Scaler, Status, Usage, WatchedProfile,
+    Autoscaler, AutoscalerWrite, Condition, Container, Pod, Scale, Scaler, Status, Usage,
+    WatchedProfile,
 };
 use foresail_operator::control::{
     Budget, Control, Intake, Notice, Record, Seen, Workload, Write, release_step,

@@ -4,6 +4,7 @@ mod monitor;
 mod watch;
 
 pub use self::monitor::{Advice, Monitor, Reading};
+pub use self::watch::{Signal, Watch};
 use crate::allocate::Id;
 
 /// The microbenchmarks of a patrol, as places in [`RESOURCES`](crate::allocate::RESOURCES).

@@ -1,6 +1,8 @@
 use std::fmt;
 
-use super::reply::Matrix;
+use foresail_series::{Time, usable};
+
+use super::reply::{Matrix, Row};
 use super::samples::Grid;
 use super::secret::url_encode;
 use super::transport::{OnTimeout, Transport};
@@ -51,6 +53,24 @@ impl Client {
     /// The server's URL without its user, password and parameters.
     pub fn server(&self) -> &str {
         self.transport.endpoint.shown()
+    }
+
+    /// Each series that has a usable value at one time, with its `label`. A partial answer is refused.
+    pub async fn values_at(
+        &self,
+        query: &str,
+        at: Time,
+        label: &str,
+    ) -> Result<Vec<(Option<String>, f64)>, Error> {
+        let form =
+            format!("query={}&start={at}&end={at}&step=1", url_encode(query), at = at.unix());
+        let Matrix { rows, doubts } = self.transport.query(&form, OnTimeout::Return).await?;
+        if let Some(answer) = doubts.into_iter().next() {
+            return Err(Error::Failing { server: self.server().to_owned(), answer });
+        }
+        let value =
+            |row: &Row| Some((row.labels.get(label).cloned(), usable(row.points().last()?.1)?));
+        Ok(rows.iter().filter_map(value).collect())
     }
 
     /// Evaluates `query` once at each time of `grid`, newest first, in chunks that the server

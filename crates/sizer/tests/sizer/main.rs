@@ -1,0 +1,7 @@
+mod admission;
+mod jobs;
+mod memory;
+mod placement;
+mod resource;
+mod services;
+mod story;
