@@ -11,7 +11,7 @@ use kube::api::{Api, ApiResource, DynamicObject, ObjectMeta};
 use kube::runtime::watcher::{self, Event};
 use serde_json::json;
 
-use crate::{Cluster, Key, Kind};
+use crate::{Cluster, Error, Key, Kind};
 
 /// It does not grow, so that a pause is seen soon after the API server has been away.
 pub(crate) const RETRY: Duration = Duration::from_secs(3);
@@ -142,7 +142,7 @@ impl<T> Store<T> {
                     note_members();
                 }
                 Err(cause) => {
-                    tracing::warn!("watching {}: {cause}", filter.kind.plural);
+                    tracing::warn!("watching {}: {}", filter.kind.plural, explain(cause));
                     tokio::time::sleep(RETRY).await;
                 }
             }
@@ -155,6 +155,17 @@ impl<T> Store<T> {
 
     fn write(&self) -> RwLockWriteGuard<'_, Objects<T>> {
         self.objects.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// kube's own message has a dump of the API server's whole answer.
+pub(crate) fn explain(cause: watcher::Error) -> String {
+    match cause {
+        watcher::Error::InitialListFailed(cause)
+        | watcher::Error::WatchStartFailed(cause)
+        | watcher::Error::WatchFailed(cause) => Error::from(cause).to_string(),
+        watcher::Error::WatchError(status) => status.message,
+        other @ watcher::Error::NoResourceVersion => other.to_string(),
     }
 }
 

@@ -9,7 +9,7 @@ use kube::runtime::watcher::{self, Event};
 use serde_json::{Value, json};
 
 use crate::api::{api_root, escape};
-use crate::watch::{RETRY, api_of, key_of};
+use crate::watch::{RETRY, api_of, explain, key_of};
 use crate::{Cluster, Error, Key, TargetRef, is_name};
 
 /// The right to watch may be given later.
@@ -100,7 +100,7 @@ impl WorkloadKind {
                     events = watcher::watcher(api.clone(), watcher::Config::default()).boxed();
                 }
                 Err(cause) => {
-                    tracing::warn!("watching {}: {cause}", self.plural);
+                    tracing::warn!("watching {}: {}", self.plural, explain(cause));
                     tokio::time::sleep(RETRY).await;
                 }
             }

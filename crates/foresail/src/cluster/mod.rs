@@ -91,7 +91,9 @@ async fn scaler(cluster: &Cluster, key: &Key) -> Result<Scaler, Failure> {
 
 async fn scalers(cluster: &Cluster, namespace: Option<&str>) -> Result<Vec<Scaler>, Failure> {
     match cluster.list(Kind::SCALER, namespace, "").await {
-        Err(Error::NotFound(_)) => Err(Failure::failed(foresail_operator::StartError::NoResource)),
+        Err(Error::NotFound(_)) => {
+            Err(Failure::failed(foresail_operator::StartError::NoResource("PredictiveScaler")))
+        }
         listed => Ok(listed?.iter().map(Scaler::of).collect()),
     }
 }

@@ -2,9 +2,11 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, NamedTempFile};
+use tempfile::{Builder, NamedTempFile, TempPath};
 
 use crate::failure::Failure;
+
+const DRAFT: &str = ".foresail-";
 
 /// A file that is written whole or not at all.
 pub struct OutputFile {
@@ -46,10 +48,7 @@ impl OutputFile {
         let written = if self.is_stream() {
             File::options().write(true).open(&self.name).and_then(|stream| fill(&stream))
         } else {
-            self.draft().and_then(|draft| {
-                fill(draft.as_file())?;
-                Ok(draft.persist(&self.target).map(drop)?)
-            })
+            self.filled_draft(fill).and_then(|draft| Ok(draft.persist(&self.target)?))
         };
         match written {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -65,12 +64,42 @@ impl OutputFile {
             || fs::metadata(&self.name).is_ok_and(|metadata| !metadata.is_file())
     }
 
+    fn filled_draft(&self, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<TempPath> {
+        // A file that has no name until it is whole leaves nothing behind, however the process ends.
+        #[cfg(target_os = "linux")]
+        {
+            use std::os::fd::AsRawFd;
+
+            use rustix::fs::{AtFlags, CWD, OFlags, linkat, open};
+
+            let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+            if let Ok(file) = open(self.folder(), flags, 0o666.into()).map(File::from)
+                && let handle = format!("/proc/self/fd/{}", file.as_raw_fd())
+                && Path::new(&handle).exists()
+            {
+                fill(&file)?;
+                let name = |to: &Path| Ok(linkat(CWD, &handle, CWD, to, AtFlags::SYMLINK_FOLLOW)?);
+                return Ok(Builder::new()
+                    .prefix(DRAFT)
+                    .make_in(self.folder(), name)?
+                    .into_temp_path());
+            }
+        }
+        let draft = self.draft()?;
+        fill(draft.as_file())?;
+        Ok(draft.into_temp_path())
+    }
+
+    fn folder(&self) -> &Path {
+        self.target.parent().unwrap_or(Path::new("."))
+    }
+
     fn draft(&self) -> io::Result<NamedTempFile> {
         let mut builder = Builder::new();
         // A temporary file is private by default; a result should follow the umask like any other.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        builder.prefix(".foresail-").tempfile_in(self.target.parent().unwrap_or(Path::new(".")))
+        builder.prefix(DRAFT).tempfile_in(self.folder())
     }
 }
 

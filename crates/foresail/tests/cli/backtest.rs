@@ -146,7 +146,8 @@ fn many_services_get_a_summary_in_which_names_stay_text() {
 #[test]
 fn real_traffic_with_days_missing_needs_no_flags_and_costs_less_than_the_stock_hpa() {
     let Some(data) = env::var_os("FORESAIL_DATA").map(PathBuf::from) else {
-        assert!(env::var_os("FORESAIL_REQUIRE_ALL").is_none(), "FORESAIL_DATA is not set");
+        let required = env::var("FORESAIL_REQUIRE_ALL").is_ok_and(|value| value == "1");
+        assert!(!required, "FORESAIL_DATA is not set");
         return eprintln!("skipped: set FORESAIL_DATA to the data folder to run this test");
     };
     for (trace, gaps) in [("nasa-full", true), ("nasa-10s", false)] {

@@ -5,9 +5,12 @@ mod classify;
 mod cluster;
 mod contend;
 mod forecast;
+#[cfg(target_os = "linux")]
+mod interruptions;
 mod manual;
 mod profile;
 mod prometheus;
+mod reference;
 mod scan;
 #[path = "../../../source/tests/prometheus/server.rs"]
 mod server;

@@ -17,7 +17,10 @@ fn assert_current(page: &str, title: &str, body: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(in_project(page), &text).unwrap();
     }
-    assert!(std::fs::read_to_string(in_project(page)).unwrap() == text, "{page} is old; run: {HOW}");
+    assert!(
+        std::fs::read_to_string(in_project(page)).unwrap() == text,
+        "{page} is old; run: {HOW}"
+    );
 }
 
 fn command_sections(words: &[&str]) -> String {
@@ -58,7 +61,8 @@ fn kind_of(schema: &Value) -> String {
 fn field_rows(path: &str, schema: &Value) -> String {
     let mut rows = String::new();
     for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-        let is_required = schema["required"].as_array().is_some_and(|all| all.contains(&name[..].into()));
+        let is_required =
+            schema["required"].as_array().is_some_and(|all| all.contains(&name[..].into()));
         let kind = kind_of(field) + if is_required { "; required" } else { "" };
         let meaning = field["description"].as_str().unwrap_or_default();
         let meaning = meaning.trim().replace('|', "\\|").replace('\n', " ");
@@ -93,5 +97,9 @@ fn the_resources_reference_is_current() {
             field_rows("", schema)
         )
     };
-    assert_current("docs/resources.md", "Resources", &files.iter().map(section).collect::<String>());
+    assert_current(
+        "docs/resources.md",
+        "Resources",
+        &files.iter().map(section).collect::<String>(),
+    );
 }

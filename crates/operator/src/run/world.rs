@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use foresail_cluster::{
-    API_VERSION, Autoscaler, Cluster, Error, Filter, Key, Kind, Meta, PAUSE_MAP, PauseScope,
-    Pauses, Scaler, Status, Store, TargetRef, WatchedProfile,
+    Autoscaler, Cluster, Error, Filter, Key, Kind, Meta, PAUSE_MAP, PauseScope, Pauses, Scaler,
+    Status, Store, TargetRef, WatchedProfile,
 };
 use foresail_series::Time;
 use serde_json::json;

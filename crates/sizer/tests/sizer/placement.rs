@@ -51,13 +51,13 @@ fn a_new_pod_keeps_what_it_had_and_one_from_a_newer_manifest_is_left_alone() {
     story.serve(30);
     let new = story.status().new_pods.clone().unwrap();
     let required = json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": []}}});
-    let container = |amount| {
+    let container = |amount: &str| {
         merged(
             cpu(amount),
             json!({"name": "app", "resources": {"limits": {"nvidia.com/gpu": "1"}}}),
         )
     };
-    let pod = |amount| json!({"spec": {"containers": [{"name": "proxy"}, container(amount)], "affinity": required}});
+    let pod = |amount: &str| json!({"spec": {"containers": [{"name": "proxy"}, container(amount)], "affinity": required}});
     let patch = mutation(&pod("1"), &new, "type");
     assert_eq!(patch[0]["path"], "/spec/containers/1");
     assert_eq!(patch[0]["value"], container(&new.choice.as_ref().unwrap().cpu.to_string()));
