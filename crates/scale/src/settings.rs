@@ -107,6 +107,8 @@ pub struct Settings {
     pub excess: f64,
     /// The most that a forecast may multiply the count by in a minute.
     pub max_growth: f64,
+    /// Past this share of their capacity, pods cannot be told from saturated ones.
+    pub fullest: Option<f64>,
     pub calendar: Calendar,
     pub events: Vec<Event>,
     pub minimums: Vec<Window>,
@@ -153,6 +155,7 @@ impl Settings {
             original,
             excess: 0.9,
             max_growth: 4.0,
+            fullest: None,
             calendar: Calendar::default(),
             events: Vec::new(),
             minimums: Vec::new(),
@@ -183,6 +186,7 @@ impl Settings {
         within("the maximum of replicas", max, min..=f64::from(MAX_REPLICAS))?;
         within("the excess", self.excess, 0.1..=1.0)?;
         within("the growth cap", self.max_growth, 1.0..=1000.0)?;
+        within("the fullest that a pod may be", self.fullest.unwrap_or(1.0), 0.1..=1.0)?;
         self.events.iter().try_for_each(|event| {
             within("an event's multiple", event.multiple, 1.0..=1000.0)?;
             if event.start < event.end { Ok(()) } else { Err(BadSettings::EmptyEvent) }

@@ -291,6 +291,9 @@ pub fn failure(error: Error) -> Failure {
         Error::Tls { .. } => {
             "\nGive --ca-file for a private authority, and --cert-file if the server asks for one."
         }
+        Error::Unreachable { ref cause, .. } if cause.ends_with("client certificate") => {
+            "\nGive one with --cert-file and --key-file."
+        }
         Error::Timeout { .. } => "\nA longer --query-timeout or a shorter --history may help.",
         Error::TooHeavy(_) => "\nNarrow its labels, or read a recording rule.",
         _ => "",

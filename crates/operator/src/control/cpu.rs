@@ -14,12 +14,15 @@ const USUAL_WARM_UP: i64 = 2 * MINUTE;
 const STALE: i64 = 3 * MINUTE;
 /// A throttled container reads a little under its limit.
 const THROTTLED_SHARE: f64 = 0.95;
+/// Plans stay under that.
+const PLANNED_SHARE: f64 = 0.92;
 const COUNTED_IN_FRONT: f64 = 1.15;
 
 pub(super) struct Cpu {
     pub container: String,
     /// What a full pod uses.
     pub pod_cores: f64,
+    limit: Option<f64>,
     pub size: PodSize,
     pub demand: Demand,
     /// Of the mean pod that is past its warm-up.
@@ -89,6 +92,7 @@ impl Cpu {
         Ok(Self {
             container: name.clone(),
             pod_cores,
+            limit: container.limit,
             size: container.size(stretch),
             memory_bytes: (!bytes.is_empty())
                 .then(|| bytes.iter().sum::<f64>() / bytes.len() as f64),
@@ -111,6 +115,12 @@ impl Cpu {
             }
             _ => requests,
         }
+    }
+
+    /// The share of its capacity at which a pod is about to look throttled, if that comes first.
+    pub fn fullest(&self, capacity: Capacity) -> Option<f64> {
+        let share = PLANNED_SHARE * self.limit? / self.pod_cores / capacity.cpu_when_full();
+        (share < 1.0).then_some(share.max(0.1))
     }
 
     pub fn trouble(&self) -> Option<String> {

@@ -90,6 +90,8 @@ pub struct Control {
     on_paper: OnPaper,
     /// Kept while the HPA is missing, so that its return changes nothing.
     original: Option<Original>,
+    /// Kept likewise while there is no pod to read.
+    fullest: Option<f64>,
     /// Direct mode's fallback.
     reactive: Option<Hpa>,
     /// When capacity last stepped down, while it is catching up after a pause or a fault.
@@ -124,6 +126,7 @@ impl Control {
             reporter: Reporter::new(status.unwrap_or_default()),
             on_paper: OnPaper::default(),
             original: None,
+            fullest: None,
             reactive: None,
             easing: None,
             refusal: None,
@@ -280,12 +283,16 @@ impl Control {
             (Intake::Requests { .. }, Some(cpu), Some(capacity)) => cpu.qualify(demand, capacity),
             _ => demand,
         };
+        if let Some((cpu, capacity)) = cpu.as_ref().zip(capacity) {
+            self.fullest = cpu.fullest(capacity);
+        }
         let startup = self.record.startups.learn(&workload.pods, spec.startup);
         let facts = Facts {
             original: original.hpa,
             safety_target: original.safety_target,
             capacity: capacity.or(self.pilot.capacity()),
             startup: startup.planned_seconds,
+            fullest: self.fullest,
         };
         let settings = facts.settings(spec).map_err(|cause| Reason::InvalidSpec.because(cause))?;
         let status = &mut self.reporter.status;

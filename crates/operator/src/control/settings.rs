@@ -52,6 +52,7 @@ pub struct Facts {
     pub(super) safety_target: Option<u32>,
     pub(super) capacity: Option<Capacity>,
     pub(super) startup: i64,
+    pub(super) fullest: Option<f64>,
 }
 
 impl Facts {
@@ -84,6 +85,7 @@ impl Facts {
             safety_target: self.safety_target.unwrap_or(defaults.safety_target),
             excess: spec.excess.unwrap_or(defaults.excess),
             max_growth: spec.max_growth.unwrap_or(defaults.max_growth),
+            fullest: self.fullest,
             calendar: zone
                 .map_err(|cause| cause.to_string())?
                 .with_holidays(spec.holidays.iter().copied()),

@@ -41,7 +41,7 @@ fn loans_overfill_no_node_move_no_pod_and_break_no_promise() {
             let rate = random.random_range(50.0..500.0);
             let mut new = contending(service(rate), random.random(), random.random());
             if random.random_bool(0.7) {
-                new.target = Target::Job { work: 60.0 * rate, seconds: 60.0 };
+                new.target = Target::Throughput { rate };
             }
             if cluster.submit(id, &new).unwrap().admitted {
                 placed.insert(id, new);

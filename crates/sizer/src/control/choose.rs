@@ -130,7 +130,10 @@ impl Tender {
                     .counter
                     .as_ref()
                     .map_or(*ask, |counter| bounds::under(counter, planner, *ask));
-                let (choice, shortfall) = plan(ask, room)?;
+                // Added pods go before any pod shrinks: on the same CPU, fewer and larger answer sooner.
+                let fewer = plan(ask, Room { cpu: (present.cpu.0, present.cpu.0), ..room })?;
+                let sheds = fewer.1.is_none() && fewer.0.replicas < present.replicas;
+                let (choice, shortfall) = if sheds { fewer } else { plan(ask, room)? };
                 let is_needed = shortfall == Some(Shortfall::CostLimit) || !planner.supplies(ask);
                 let holds = choice.cores() <= present.cores() && !may_shrink && !is_needed;
                 Ok((if holds { present.clone() } else { choice }, shortfall))

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use foresail_sizer::resource::{Findings, Target};
 use serde_json::{Value, json};
 
@@ -9,12 +11,12 @@ fn strays(value: &Value, schema: &Value) -> Vec<String> {
         return strays(first, &schema["items"]);
     }
     let Some(properties) = schema["properties"].as_object() else { return Vec::new() };
-    let names = value.as_object().unwrap().keys().chain(properties.keys());
+    let names = BTreeSet::from_iter(value.as_object().unwrap().keys().chain(properties.keys()));
     let odd = |name: &String| match value.get(name).zip(properties.get(name)) {
         Some((value, schema)) => strays(value, schema),
         None => vec![name.clone()],
     };
-    names.flat_map(odd).collect()
+    names.into_iter().flat_map(odd).collect()
 }
 
 fn schema(text: &str) -> Value {

@@ -217,7 +217,12 @@ impl Transport {
         } else if error.is_timeout() && !error.is_connect() {
             self.timed_out()
         } else {
-            Error::Unreachable { server, cause: self.redactor.quote(&root_cause(&error)) }
+            let mut cause = self.redactor.quote(&root_cause(&error));
+            // TLS 1.3 refuses a client after the handshake, and its alert can be lost in the closing.
+            if self.endpoint.is_https() && error.is_request() && !error.is_connect() {
+                cause += "; it may want a client certificate";
+            }
+            Error::Unreachable { server, cause }
         }
     }
 

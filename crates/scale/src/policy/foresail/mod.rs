@@ -23,6 +23,8 @@ const DOUBT_THAT_PASSES: f64 = 0.7;
 /// After the horizon, demand is taken to be like the mean of the forecasts of about this long.
 const AFTERWARDS_MEMORY: i64 = 3 * MINUTE;
 const USUAL_COUNT_MEMORY: i64 = 60 * MINUTE;
+/// So that a load near the edge of a count does not move it to and fro.
+const STICKINESS: f64 = 0.96;
 
 pub(super) struct Foresail {
     contest: Contest,
@@ -137,10 +139,18 @@ impl Foresail {
             pods,
             self.change_fee(context.settings.mode),
         );
+        let replicas = replicas.max(unsaturated(context, &forecast.steps[lead_step]));
         let plan = Proposal { replicas, reason: self.reason(context, replicas) };
         self.plan = Some((plan, lead_step));
         Ok(plan)
     }
+}
+
+/// A smooth load needs next to no headroom, but pods that full would set off the saturation guard.
+fn unsaturated(context: &Context, step: &Quantiles) -> u32 {
+    let Some(fullest) = context.settings.fullest else { return 0 };
+    let pods = |fill| whole_pods(context.settings.capacity.pods_for(Odds::of(step).p90() / fill));
+    context.pods.replicas().min(pods(fullest * STICKINESS)).max(pods(fullest))
 }
 
 impl Proposer for Foresail {
