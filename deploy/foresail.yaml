@@ -162,6 +162,7 @@ spec:
             - --max-queries=750
             - --max-reads=200
             - --max-writes=50
+            - --no-targets
           env: []
           ports:
             - {name: metrics, containerPort: 8080}
