@@ -57,8 +57,18 @@ fn pods_go_to_their_type_and_apart_from_contenders_jobs_wait_for_room_and_nothin
         ("storage", "storage"),
     ];
     stage.put(&json!({"apiVersion": "v1", "kind": "List", "items": nodes.map(|(name, node_type)| node(name, node_type))}));
-    profiled(&stage, "noisy", "compute", json!([{"resource": "cache", "pressure": 0.9}]));
-    profiled(&stage, "touchy", "compute", json!([{"resource": "cache", "sensitivity": 0.8}]));
+    profiled(
+        &stage,
+        "noisy",
+        "compute",
+        json!([{"resource": "cache", "pressure": 0.9, "sensitivity": 0}]),
+    );
+    profiled(
+        &stage,
+        "touchy",
+        "compute",
+        json!([{"resource": "cache", "pressure": 0, "sensitivity": 0.8}]),
+    );
     profiled(&stage, "hungry", "memory", json!([]));
     profiled(&stage, "writer", "storage", json!([]));
     let mut placed = Vec::new();
