@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import fleet
-import servers
+
+from servers import HOST, Servers, fetch, values
 
 KEPT = Path(__file__).resolve().parents[2] / "target/scan-benchmark"
 # What a Prometheus with the default retention compacts its blocks to.
@@ -73,6 +74,10 @@ def scan(command: list[str]) -> Scan:
     return Scan(workloads, first_row, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def prometheus_cpu(port: int) -> float:
+    return sum(values(fetch(port, "/metrics"), "process_cpu_seconds_total"))
+
+
 def compare(models: str, cheap: Scan, full: Scan) -> None:
     def cost(workload: dict[str, Any]) -> float:
         return float(next(each["cost"] for each in workload["scaling"]["policies"] if each["name"] == "foresail"))
@@ -98,12 +103,17 @@ def main() -> None:
     workloads = list(fleet.workloads(options.fleet, options.workloads))
     objects = fleet.namespaces() + [each for workload in workloads for each in fleet.objects(workload)]
 
-    with servers.prometheus(filled_store(workloads)) as url, servers.cluster(objects) as kubeconfig:
-        os.environ["KUBECONFIG"] = str(kubeconfig)
+    with tempfile.TemporaryDirectory() as work, Servers(Path(work)) as servers:
+        # It would otherwise merge the imported blocks while the scan is timed.
+        port = servers.prometheus(filled_store(workloads), "--storage.tsdb.max-block-duration=2h")
+        servers.kubernetes()
+        listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+        servers.kubectl("create", "--validate=false", "-f", "-", stdin=listed)
+        os.environ["KUBECONFIG"], url = str(servers.kubeconfig), f"http://{HOST}:{port}"
         command = [str(options.binary.resolve()), "scan", "--json", "--prometheus", url, "--end", str(fleet.END)]
-        idle = servers.metric(url, "process_cpu_seconds_total")
+        idle = prometheus_cpu(port)
         cheap = scan(command)
-        served = servers.metric(url, "process_cpu_seconds_total") - idle
+        served = prometheus_cpu(port) - idle
         print(f"{len(cheap.workloads)} workloads of 14 days on {os.cpu_count()} cores:")
         print(f"  first row after {cheap.first_row:.1f} s; all after {cheap.seconds:.0f} s")
         print(f"  {cheap.cpu_seconds:.0f} s of CPU, and {served:.0f} s in Prometheus")

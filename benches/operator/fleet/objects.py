@@ -8,9 +8,10 @@ from typing import Any
 
 import traffic
 
+from servers import Stored
+
 Json = dict[str, Any]
 # Its key in etcd, and the object.
-Stored = tuple[str, Json]
 
 SIZES = (2, 3, 5, 10, 30)
 NEIGHBOURS = 20

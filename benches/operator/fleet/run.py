@@ -4,24 +4,24 @@ Needs etcd, kube-apiserver, kubectl, prometheus, promtool and openssl on the PAT
 """
 
 import argparse
+import json
 import os
-import re
 import shutil
 import tempfile
 import time
 from pathlib import Path
 
 import objects
-from servers import HOST, Servers, fetch, free_port
+import traffic
+import usage
 
+from servers import HOST, Servers, fetch, free_port, values
+
+CRDS = Path(__file__).resolve().parents[3] / "charts/foresail/crds"
 TICK, LONGEST_START = 15, 900
 COUNTERS = ("decisions", "missed_ticks", "reads", "writes", "capacity_writes", "deferred_writes")
 
 Reading = dict[str, float]
-
-
-def values(page: str, series: str) -> list[float]:
-    return [float(value) for value in re.findall(rf"\n{series}[^ \n]* (\S+)", page)]
 
 
 def mebibytes(pid: int, field: str) -> float:
@@ -94,6 +94,15 @@ def missed_goals(meter: Meter, scalers: int, seconds: int) -> list[str]:
     return [goal for goal, met in goals.items() if not met]
 
 
+def install(servers: Servers) -> None:
+    metrics_api = json.dumps(usage.serve(servers.certificate, servers.key))
+    servers.kubectl("apply", "--validate=false", "-f", CRDS, "-f", "-", stdin=metrics_api)
+    servers.kubectl("wait", "--for=condition=Available", f"apiservice/v1beta1.{usage.GROUP}")
+    # A running cluster's caches are full.
+    for plural in ("predictivescalers", "scalerrecords"):
+        servers.kubectl("get", "--raw", f"/apis/foresail.dev/v1alpha1/namespaces/default/{plural}?resourceVersion=0")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to the operator.")
     parser.add_argument("binary", type=Path)
@@ -105,7 +114,13 @@ def main() -> None:
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as work, Servers(Path(work)) as servers:
         servers.kubernetes(objects.fleet(options.scalers, options.bystanders))
-        prometheus, port = servers.prometheus(options.scalers, options.traffic), free_port()
+        install(servers)
+        store = servers.work / "data"
+        if options.traffic:
+            shutil.copytree(options.traffic, store)
+        else:
+            traffic.store(store, options.scalers)
+        prometheus, port = servers.prometheus(store), free_port()
         servers.start(
             *("operator", "env", f"KUBECONFIG={servers.kubeconfig}", "taskset", "-c", max(os.sched_getaffinity(0))),
             *(
