@@ -11,7 +11,6 @@ import traffic
 from servers import Stored
 
 Json = dict[str, Any]
-# Its key in etcd, and the object.
 
 SIZES = (2, 3, 5, 10, 30)
 NEIGHBOURS = 20

@@ -16,4 +16,5 @@ mod scan;
 mod server;
 mod simulate;
 mod simulate_cluster;
+mod stored;
 mod trace;

@@ -10,6 +10,7 @@ mod resource;
 mod scan;
 mod setup;
 mod size;
+mod soak;
 mod targets;
 mod tools;
 mod tutorial;

@@ -32,6 +32,9 @@ fn the_tutorial_leads_to_a_floor_and_back() {
         here.0,
         prometheus_url(),
     );
+    // Releases' shares must not overlap, so this one takes what the other leaves.
+    script +=
+        "helm() { [ $1 = install ] && set -- \"$@\" --set selector=edge; command helm \"$@\"; }\n";
     let page = include_str!("../../../../docs/tutorial.md");
     script.extend(page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next()));
     let printed =

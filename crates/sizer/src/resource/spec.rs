@@ -209,7 +209,7 @@ impl fmt::Display for Goal<'_> {
                 Some(rps) => write!(f, "{rps}/s, {}", service.bound()),
                 None => f.write_str(&service.bound()),
             },
-            Self::Job(job) => write!(f, "done in {}s", job.deadline.0),
+            Self::Job(job) => write!(f, "done within {}s", job.deadline.0),
             Self::Throughput(throughput) => write!(f, "{}/s", throughput.rate),
             Self::BestEffort => f.write_str("best effort"),
         }

@@ -62,7 +62,7 @@ fn a_new_pod_keeps_what_it_had_and_one_from_a_newer_manifest_is_left_alone() {
     assert_eq!(patch[0]["path"], "/spec/containers/1");
     assert_eq!(patch[0]["value"], container(&new.choice.as_ref().unwrap().cpu.to_string()));
     assert_eq!(merged(patch[1]["value"].clone(), required.clone()), patch[1]["value"]);
-    assert_eq!(mutation(&pod("3"), &new, "type"), [json!(0); 0]);
+    assert!(mutation(&pod("3"), &new, "type").is_empty());
 }
 
 #[test]

@@ -4,4 +4,4 @@ mod copies;
 mod jobs;
 mod placement;
 mod services;
-mod stage;
+pub mod stage;

@@ -83,9 +83,9 @@ fn pods_go_to_their_type_and_apart_from_contenders_jobs_wait_for_room_and_nothin
     // Left to itself, the scheduler would spread the second pair too, and so mix them with the first.
     assert!(placed[0].is_disjoint(&placed[1]), "{placed:?}");
 
-    // Each wants most of the one node that it may use.
+    // Each wants over half of the one node that it may use.
     let large = |name| {
-        let mut pod = stray(name, "3");
+        let mut pod = stray(name, "2100m");
         pod["spec"]["nodeSelector"][TYPE] = json!("storage");
         job(1, pod)
     };
