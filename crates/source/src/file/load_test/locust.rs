@@ -58,7 +58,8 @@ pub(super) fn read(text: &mut Text<'_>, percentile: f64) -> Result<Results, Erro
         if found > expected {
             return Err(file::Error::ExtraCells { line, found, expected }.into());
         }
-        if found < expected {
+        // The row of totals has no type, which may have been moved to the end.
+        if found < expected - usize::from(table.column("Type").is_ok_and(|at| at + 1 == expected)) {
             warnings.push(format!("line {line} is cut short, and left out"));
             continue;
         }

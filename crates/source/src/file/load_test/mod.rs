@@ -54,7 +54,7 @@ pub enum Error {
     NotANumber { cell: String, column: String },
     #[error("it has no latency at p{0} or above; give a lower --percentile")]
     NoPercentile(f64),
-    #[error("it holds no finished request")]
+    #[error("it holds no finished request; of Locust's rows, only those named Aggregated count")]
     NoRequests,
 }
 
