@@ -75,9 +75,10 @@ def cluster(servers: int, workloads: int, duration: str) -> list[str]:
     ]
 
 
-def cases() -> list[Case]:
+def cases(measured: Path) -> list[Case]:
     backtest, simulate = "backtest - --models cheap", "simulate /dev/stdin"
-    known = f"classify --measured {EXAMPLES}/classify/measured.csv --known -"
+    known = f"classify --measured {measured} --known -"
+    two_a_day = (f"{START + DAY // 2 * row},1\n" for row in range(1, 400))
     return [
         Case("140 days", backtest, history(140, 60)),
         Case("14 days at 1 s", backtest, history(14, 1)),
@@ -86,27 +87,27 @@ def cases() -> list[Case]:
         Case("JSON of 128 MiB", backtest, filler(129, '{"data": ['), "128 MiB"),
         Case("a line of 1 MiB", backtest, filler(64, unit="7"), "1 MiB"),
         Case("3 million blank lines", backtest, filler(64, "time,rps\n", "\n"), "blank"),
-        Case("20,000 columns", backtest, wide(20_001, 3), "20,000"),
-        Case("100 million values", f"{backtest} --column s7", wide(10_000, 10_001), "100 million"),
-        Case("1,830 days", backtest, history(1832, DAY), "1,830"),
-        Case("10 million steps", backtest, chain(wide(1, 99, 1), [f"{START + 200 * DAY},1\n"]), "steps"),
+        Case("20,000 columns", backtest, wide(20_001, 3), "20000"),
+        Case("100 million values", backtest, wide(10_000, 10_001), "100 million"),
+        Case("1,830 days", backtest, history(1832, 3600), "1830"),
+        Case("10 million steps", backtest, chain(wide(1, 99, 1), two_a_day), "steps"),
         Case("an HPA of 16 MiB", "backtest --hpa /dev/stdin", filler(17), "16 MiB"),
         Case("a body of 1 MiB", "profile --url http://127.0.0.1:1 --body-file /dev/stdin", filler(2), "1 MiB"),
         Case("a scan of 256 MiB", "scan --merge -", filler(257), "256 MiB"),
         Case("1,900 configurations", "classify --measured - --suggest 5", runs(1, 1900)),
-        Case("2,000 configurations", known, runs(1, 2001), "2,000"),
+        Case("2,000 configurations", known, runs(1, 2001), "2000"),
         Case("32 columns of settings", known, runs(2, 9, 40), "32"),
         Case("a million runs", known, runs(1001, 1000), "million"),
         Case("40 services for 2 hours", simulate, graph(40, "2h")),
-        Case("1,000 services", simulate, graph(1001, "1h"), "1,000"),
-        Case("10 million ticks", simulate, graph(100, "18d"), "10 million"),
+        Case("1,000 services", simulate, graph(1001, "1h"), "1000"),
+        Case("10 million ticks", simulate, graph(100, "18d"), "10000000"),
         Case("a scenario of 4 MiB", simulate, filler(5), "4 MiB"),
         Case("240 servers for 2 hours", simulate, cluster(240, 800, "2h")),
         Case("5,000 servers", simulate, cluster(5001, 1, "1h"), "5,000"),
         Case("10,000 workloads", simulate, cluster(1, 10_001, "1h"), "10,000"),
         Case("7 days of a cluster", simulate, cluster(1, 1, "8d"), "7"),
         Case("50 million ticks", simulate, cluster(5000, 5000, "2d"), "50 million"),
-        Case("5 years of traffic", f"trace generate {EXAMPLES}/bursts.json --length 2000d", [], "5 years"),
+        Case("5 years of traffic", f"trace generate {EXAMPLES}/bursts.json --length 2000d", [], "1830"),
     ]
 
 
@@ -140,7 +141,10 @@ def main() -> None:
     parser.add_argument("binary", type=Path)
     parser.add_argument("only", nargs="?", default="", help="a part of the names of the cases to run")
     options = parser.parse_args()
-    outcomes = [is_as_expected(options.binary, case) for case in cases() if options.only in case.what]
+    with tempfile.NamedTemporaryFile("w") as measured:
+        print("cores,seconds\n1,90\n2,50", file=measured, flush=True)
+        chosen = [case for case in cases(Path(measured.name)) if options.only in case.what]
+        outcomes = [is_as_expected(options.binary, case) for case in chosen]
     raise SystemExit(not all(outcomes))
 
 
