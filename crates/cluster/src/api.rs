@@ -48,10 +48,10 @@ impl Kind {
     pub const POD_METRICS: Self = Self::new("metrics.k8s.io/v1beta1", "pods");
     pub const DEPLOYMENT: Self = Self::new("apps/v1", "deployments");
     pub const JOB: Self = Self::new("batch/v1", "jobs");
-    pub const BUDGET: Self = Self::new("policy/v1", "poddisruptionbudgets");
+    pub(crate) const BUDGET: Self = Self::new("policy/v1", "poddisruptionbudgets");
     pub const SERVICE: Self = Self::new("v1", "services");
-    pub const SECRET: Self = Self::new("v1", "secrets");
-    pub const ACCOUNT: Self = Self::new("v1", "serviceaccounts");
+    pub(crate) const SECRET: Self = Self::new("v1", "secrets");
+    pub(crate) const ACCOUNT: Self = Self::new("v1", "serviceaccounts");
 
     const fn new(api_version: &'static str, plural: &'static str) -> Self {
         Self { api_version, plural }

@@ -75,7 +75,7 @@ impl History {
         self.next + (minutes - 1) * MINUTE
     }
 
-    pub fn local_ahead(&self, minutes: i64) -> LocalTime {
+    pub(crate) fn local_ahead(&self, minutes: i64) -> LocalTime {
         self.calendar.local(self.time_ahead(minutes))
     }
 

@@ -29,7 +29,7 @@ impl Line {
     }
 
     /// The load at which the line reaches `level`, if it rises to it.
-    pub fn load_at(&self, level: f64) -> Option<f64> {
+    pub(crate) fn load_at(&self, level: f64) -> Option<f64> {
         Some((level - self.idle) / self.per_load).filter(|load| load.is_normal() && *load > 0.0)
     }
 

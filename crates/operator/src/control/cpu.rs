@@ -105,7 +105,7 @@ impl Cpu {
 
     /// A count of answered requests stops rising when the pods are full, so there may be more. One
     /// that is well past what their CPU can serve must have been taken in front of them.
-    pub fn qualify(&self, requests: Demand, capacity: Capacity) -> Demand {
+    pub(crate) fn qualify(&self, requests: Demand, capacity: Capacity) -> Demand {
         let pod_capacity = capacity.of(1) / capacity.cpu_when_full();
         match (requests, self.demand) {
             (Demand::Exact(rate), Demand::AtLeast(cores))

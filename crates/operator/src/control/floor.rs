@@ -43,12 +43,12 @@ impl FloorKeeper {
     }
 
     /// Whatever happens to the HPA from here on is no fight.
-    pub fn stand_aside(&mut self) {
+    pub(crate) fn stand_aside(&mut self) {
         self.standing = false;
     }
 
     /// The `minReplicas` and the CPU target that the HPA would have without Foresail.
-    pub fn users_own(&self, hpa: &Autoscaler) -> Result<(u32, Option<u32>), Verdict> {
+    pub(crate) fn users_own(&self, hpa: &Autoscaler) -> Result<(u32, Option<u32>), Verdict> {
         let mark = self.mark(hpa)?;
         let first_target = mark.as_ref().and_then(|mark| mark.target);
         let target = hpa.cpu_target.map(|now| first_target.unwrap_or(now).min(now));

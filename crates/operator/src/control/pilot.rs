@@ -96,16 +96,21 @@ impl Pilot {
         }
     }
 
-    pub fn wait_afresh(&mut self) {
+    pub(crate) fn wait_afresh(&mut self) {
         self.waiting_since = None;
     }
 
-    pub fn has_waited_long(&self, now: Time) -> bool {
+    pub(crate) fn has_waited_long(&self, now: Time) -> bool {
         self.waiting_since.is_some_and(|since| now - since >= PATIENCE)
     }
 
     /// Where Prometheus has no CPU history, the engine starts from our own.
-    pub fn keep_history(&mut self, history: &mut History, container: &str, seen: &Observation) {
+    pub(crate) fn keep_history(
+        &mut self,
+        history: &mut History,
+        container: &str,
+        seen: &Observation,
+    ) {
         if self.past_from_prometheus {
             return;
         }

@@ -37,7 +37,7 @@ fn subject(scaler: &Scaler) -> (String, Option<TargetRef>) {
 }
 
 impl Supervisor {
-    pub fn reconcile(&mut self, world: &Arc<World>) {
+    pub(crate) fn reconcile(&mut self, world: &Arc<World>) {
         let is_standby = world.is_standby();
         let state = (world.scalers.membership(), is_standby);
         let unchanged = |(at, then): (Instant, _)| then == state && at.elapsed() < RESTART_WAIT;

@@ -151,7 +151,7 @@ impl World {
             && (self.namespaces.is_synced() || self.options.namespace.is_some())
     }
 
-    pub fn lead_until(&self, until: Option<Instant>) {
+    pub(crate) fn lead_until(&self, until: Option<Instant>) {
         let was_leading = self.is_leading();
         *locked(&self.leading_until) = until;
         if was_leading != self.is_leading() {
@@ -173,7 +173,7 @@ impl World {
         locked(&self.live)
     }
 
-    pub fn own_scalers(&self) -> Vec<Arc<Scaler>> {
+    pub(crate) fn own_scalers(&self) -> Vec<Arc<Scaler>> {
         let mut scalers = self.scalers.all();
         scalers.retain(|scaler| self.options.selector.matches(&scaler.meta.labels));
         scalers
@@ -223,7 +223,7 @@ impl World {
 
     /// Makes a write unless the Lease may have passed to another, and counts it. The caller has
     /// waited for a turn.
-    pub async fn write_now<T>(
+    pub(crate) async fn write_now<T>(
         &self,
         request: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {

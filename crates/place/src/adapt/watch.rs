@@ -87,7 +87,7 @@ impl Watch {
 
     /// Whether the latest reading is far from the baseline. Ask before adjusting a workload that is
     /// off its target, since new pods would hide a change that is not yet certain.
-    pub fn suspects_change(&self) -> bool {
+    pub(crate) fn suspects_change(&self) -> bool {
         self.first.len() > 1 && (self.last - self.baseline).abs() > SUSPICIOUS * self.unit()
     }
 

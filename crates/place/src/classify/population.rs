@@ -93,7 +93,7 @@ impl Population {
         })
     }
 
-    pub fn seen_without(&self, held_out: Option<usize>, a: usize, b: usize) -> f64 {
+    pub(crate) fn seen_without(&self, held_out: Option<usize>, a: usize, b: usize) -> f64 {
         let Some(own) = held_out.map(|at| &self.members[at]) else { return self.seen[a][b] };
         let count = self.members.len() as f64;
         let its_part = own.shape[a] * own.shape[b] * count / (count - 1.0);

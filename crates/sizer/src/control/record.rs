@@ -89,14 +89,14 @@ impl Record {
         }
     }
 
-    pub fn note_use(&mut self, cores: f64) {
+    pub(crate) fn note_use(&mut self, cores: f64) {
         if cores > 1.05 * self.peaks[0] {
             self.peaks[0] = cores;
         }
     }
 
     /// Over at least a day, once there has been one.
-    pub fn peak_use(&self) -> f64 {
+    pub(crate) fn peak_use(&self) -> f64 {
         self.peaks[0].max(self.peaks[1])
     }
 
@@ -108,21 +108,21 @@ impl Record {
         self.choice = Some(to);
     }
 
-    pub fn is_changing(&self) -> bool {
+    pub(crate) fn is_changing(&self) -> bool {
         self.change.as_ref().is_some_and(|change| change.done.is_none())
     }
 
     /// For how long the pods have been as they are.
-    pub fn steady_for(&self, now: Time) -> i64 {
+    pub(crate) fn steady_for(&self, now: Time) -> i64 {
         self.change.as_ref().map_or(DAY, |change| now - change.done.unwrap_or(now))
     }
 
     /// A node that was too full may not be so for long.
-    pub fn cap_briefly(&mut self, now: Time, cpu: f64) {
+    pub(crate) fn cap_briefly(&mut self, now: Time, cpu: f64) {
         self.ceiling = Some(Hold { cpu, replicas: 0, until: now + BRIEFLY });
     }
 
-    pub fn floor_briefly(&mut self, now: Time, cpu: f64) {
+    pub(crate) fn floor_briefly(&mut self, now: Time, cpu: f64) {
         self.floor = Some(Hold { cpu, replicas: 0, until: now + BRIEFLY });
     }
 }

@@ -38,7 +38,7 @@ impl Reporter {
         }
     }
 
-    pub fn unset(&mut self, kind: &str) {
+    pub(crate) fn unset(&mut self, kind: &str) {
         self.status.conditions.retain(|condition| condition.kind != kind);
     }
 
@@ -57,7 +57,7 @@ impl Reporter {
         })
     }
 
-    pub fn unwritten(&mut self) {
+    pub(crate) fn unwritten(&mut self) {
         self.published = Status::default();
     }
 }

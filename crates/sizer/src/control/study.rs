@@ -93,7 +93,7 @@ impl Setting {
     }
 
     #[must_use]
-    pub fn narrowed(&self, set: usize, node_type: usize) -> Self {
+    pub(crate) fn narrowed(&self, set: usize, node_type: usize) -> Self {
         Self {
             types: vec![self.types[node_type].clone()],
             sets: vec![self.sets[set].clone()],
@@ -159,7 +159,7 @@ impl Study {
         Ok(study)
     }
 
-    pub fn has_rates(&self) -> bool {
+    pub(crate) fn has_rates(&self) -> bool {
         !self.sizes.is_empty()
     }
 

@@ -51,7 +51,7 @@ impl Node {
         (self.size.cores > 0.0 && self.size.memory_gib > 0.0).then_some(node_type)
     }
 
-    pub fn contended_until(&self) -> Option<Time> {
+    pub(crate) fn contended_until(&self) -> Option<Time> {
         self.labels.get(CONTENDED).map(|until| Time::from_unix(until.parse().unwrap_or(0)))
     }
 

@@ -72,11 +72,11 @@ impl Resources {
     }
 
     /// The limit over the request.
-    pub fn cpu_ratio(self) -> Option<f64> {
+    pub(crate) fn cpu_ratio(self) -> Option<f64> {
         Some(self.cpu.limit? / self.cpu.request?)
     }
 
-    pub fn is_guaranteed(self) -> bool {
+    pub(crate) fn is_guaranteed(self) -> bool {
         [self.cpu, self.memory].iter().all(|it| it.limit.is_some() && it.limit == it.request)
     }
 

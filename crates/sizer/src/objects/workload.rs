@@ -135,7 +135,7 @@ impl JobRun {
         self.meta.creation_timestamp.unwrap_or_default()
     }
 
-    pub fn is_over(&self) -> bool {
+    pub(crate) fn is_over(&self) -> bool {
         self.failed || self.completed.is_some()
     }
 

@@ -174,7 +174,7 @@ impl WorkloadRef {
 }
 
 impl WorkloadKind {
-    pub fn is_batch(self) -> bool {
+    pub(crate) fn is_batch(self) -> bool {
         matches!(self, Self::Job | Self::CronJob)
     }
 }

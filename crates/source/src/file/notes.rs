@@ -7,7 +7,7 @@ pub struct Notes {
 }
 
 impl Notes {
-    pub fn understand(&mut self, topic: &'static str, phrase: impl Into<String>) {
+    pub(crate) fn understand(&mut self, topic: &'static str, phrase: impl Into<String>) {
         self.understood.push((topic, phrase.into()));
     }
 

@@ -96,7 +96,7 @@ impl Samples {
     }
 
     /// Leaves one row for each timestamp. The rows must be sorted.
-    pub fn merge_repeats(&mut self, repeats: Repeats) {
+    pub(crate) fn merge_repeats(&mut self, repeats: Repeats) {
         for Column { values, .. } in &mut self.columns {
             let mut kept = 0;
             for rows in runs(&self.times, |time| time) {

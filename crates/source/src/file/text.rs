@@ -64,17 +64,17 @@ impl<'a> Text<'a> {
         })
     }
 
-    pub fn unusual_encoding(&self) -> Option<&'static str> {
+    pub(crate) fn unusual_encoding(&self) -> Option<&'static str> {
         (self.encoding != UTF_8).then(|| self.encoding.name())
     }
 
-    pub fn is_json(&mut self) -> Result<bool, Error> {
+    pub(crate) fn is_json(&mut self) -> Result<bool, Error> {
         let mut marks = self.reader.fill_buf()?.iter().filter(|byte| !byte.is_ascii_whitespace());
         Ok(matches!((marks.next(), marks.next()), (Some(b'{'), _) | (Some(b'['), Some(b'{'))))
     }
 
     /// The whole text, for a format that is not read by lines.
-    pub fn remainder(&mut self) -> Result<String, Error> {
+    pub(crate) fn remainder(&mut self) -> Result<String, Error> {
         let mut bytes = Vec::new();
         self.reader.by_ref().take(MAX_JSON_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         if bytes.len() > MAX_JSON_BYTES {

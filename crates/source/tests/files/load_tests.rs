@@ -60,7 +60,8 @@ fn a_locust_history_gives_the_settled_part_of_each_stage_however_it_was_saved() 
 fn locusts_totals_are_one_run() {
     let text = "Type,Name,Request Count,Failure Count,Requests/s,99%\n,Aggregated,400,4,12.5,250\n";
     let run = Run { asked: None, answered: 12.5, latency_seconds: 0.25, errors: 0.01 };
-    let reversed = "99%,Requests/s,Failure Count,Request Count,Name,Type\n250,12.5,4,400,Aggregated,\n";
+    let reversed =
+        "99%,Requests/s,Failure Count,Request Count,Name,Type\n250,12.5,4,400,Aggregated,\n";
     assert_eq!(runs(reversed, 99.0), [run]);
     assert_eq!(runs(text, 99.0), [run]);
 }
