@@ -104,8 +104,9 @@ pub async fn find_demand(
 
 /// The value a tick ago, when its scrapes have arrived, and the server's doubts about it.
 async fn sample(client: &Client, query: &str, now: Time) -> Result<(Reading, Vec<String>), String> {
-    let at = now.floor_to(TICK) - TICK;
-    let answer = timeout(SAMPLE_TIMEOUT, Feed::new(query, TICK, at).read_to(client, at)).await;
+    // Not on the ticks' grid, which would leave a scaler with a late turn up to a tick behind.
+    let at = now - TICK;
+    let answer = timeout(SAMPLE_TIMEOUT, Feed::new(query, 1, at).read_to(client, at)).await;
     let late = |_| format!("{} gave no answer in {} s", client.server(), SAMPLE_TIMEOUT.as_secs());
     let samples = answer.map_err(late)?.map_err(|cause| cause.to_string())?;
     let reading = samples.iter().last().map_or(Reading::Absent, |(_, reading)| reading);
