@@ -11,6 +11,7 @@ mod manual;
 mod profile;
 mod prometheus;
 mod reference;
+mod samples;
 mod scan;
 #[path = "../../../source/tests/prometheus/server.rs"]
 mod server;

@@ -1,41 +1,13 @@
 //! What users keep: files, resources and JSON. `stored` has a sample of each from every release,
 //! as that release wrote it. Samples are added, and never changed.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use assert_cmd::Command;
 use foresail_cluster::{Autoscaler, Scaler, WorkloadProfile};
 use foresail_operator::control::Record;
 use foresail_sizer::resource::{Findings, Target};
 use serde_json::{Value, json};
 
-fn releases() -> Vec<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/stored");
-    let releases = Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-    assert!(!releases.is_empty());
-    releases
-}
-
-fn read(path: PathBuf) -> Value {
-    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
-}
-
-/// Each field of `old` that `new` lacks, or has otherwise as judged by `is_kept`.
-fn lost(path: &str, old: &Value, new: &Value, is_kept: fn(&Value, &Value) -> bool) -> Vec<String> {
-    let within = |(name, old): (&String, &Value)| match new.get(name) {
-        Some(new) => lost(&format!("{path}.{name}"), old, new, is_kept),
-        None => vec![format!("{path}.{name}")],
-    };
-    match (old, new) {
-        (Value::Object(fields), Value::Object(_)) => fields.iter().flat_map(within).collect(),
-        (Value::Array(old), Value::Array(new)) if old.len() <= new.len() => {
-            old.iter().zip(new).flat_map(|(old, new)| lost(path, old, new, is_kept)).collect()
-        }
-        _ if !old.is_array() && is_kept(old, new) => Vec::new(),
-        _ => vec![format!("{path}: {old} is now {new}")],
-    }
-}
+use crate::samples::{assert_has_old_fields, lost, read, releases};
 
 fn assert_whole(what: &str, old: &Value, new: &Value) {
     let is_equal =
@@ -43,12 +15,8 @@ fn assert_whole(what: &str, old: &Value, new: &Value) {
     assert_eq!(lost(what, old, new, is_equal), [""; 0]);
 }
 
-/// Figures may be corrected, so only their types are compared. Lists are cut to their first item.
 #[test]
 fn each_command_reads_the_old_files_and_prints_the_old_fields() {
-    let is_alike = |old: &Value, new: &Value| {
-        old.is_null() || std::mem::discriminant(old) == std::mem::discriminant(new)
-    };
     for release in releases() {
         for (line, old) in read(release.join("printed.json")).as_object().unwrap() {
             let mut command = Command::new(env!("CARGO_BIN_EXE_foresail"));
@@ -56,8 +24,7 @@ fn each_command_reads_the_old_files_and_prints_the_old_fields() {
             let output = command.output().unwrap();
             let new = serde_json::from_slice(&output.stdout)
                 .unwrap_or_else(|_| panic!("{line}: {}", String::from_utf8_lossy(&output.stderr)));
-            assert_eq!(old["version"], 1, "{line}");
-            assert_eq!(lost(line, old, &new, is_alike), [""; 0]);
+            assert_has_old_fields(line, old, &new);
         }
     }
 }

@@ -5,8 +5,11 @@ mod demand;
 mod faults;
 mod modes;
 mod outside;
+mod printed;
 mod profile;
 mod resource;
+#[path = "../cli/samples.rs"]
+mod samples;
 mod scan;
 mod setup;
 mod size;
