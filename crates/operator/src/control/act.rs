@@ -19,30 +19,38 @@ impl Control {
         let Situation { spec, workload, hpa, decision, .. } = *situation;
         let key = seen.scaler.meta.key();
         self.blind_since = (!situation.is_sighted()).then(|| self.blind_since.unwrap_or(seen.now));
+        let claim = claim::check(seen, spec.mode);
+        let status = &mut self.reporter.status;
         let in_force = match spec.mode {
             Mode::Observe => {
                 seen.budget.release(&key);
-                self.reporter.status.desired = decision.map_or(0, |decision| decision.replicas);
+                status.desired = decision.map_or(0, |decision| decision.replicas);
                 return Ok(Reason::Observing.because("it writes its status and nothing else"));
             }
             Mode::Floor => hpa.map_or(0, |hpa| hpa.min_replicas),
             Mode::Direct => workload.scale.replicas,
-            Mode::Metric => self.reporter.status.metric.unwrap_or(0),
+            // The HPA reads the highest that is exported, and standbys export the stored metric. A
+            // failed write or another leader may have left that higher than ours.
+            Mode::Metric if claim.is_err() || self.blind_since.is_some() => {
+                let stored = seen.scaler.status.as_ref().and_then(|status| status.metric);
+                status.metric = status.metric.max(stored);
+                status.metric.unwrap_or(0)
+            }
+            Mode::Metric => status.metric.unwrap_or(0),
         };
-        self.reporter.status.desired = in_force;
-        if let Err(verdict) = claim::check(seen, spec.mode) {
+        // A floor that is not the one we left, such as another leader's, comes down in steps.
+        if spec.mode == Mode::Floor && in_force != status.desired {
+            self.easing = Some(seen.now);
+        }
+        status.desired = in_force;
+        if let Err(verdict) = claim {
             self.floor.stand_aside();
-            self.reporter.status.reason.clone_from(&verdict.message);
+            status.reason.clone_from(&verdict.message);
             return Err(verdict);
         }
 
         let wanted = match spec.mode {
             Mode::Direct => self.direct_count(seen.now, situation),
-            // Standbys export the stored metric, which a write that failed has left as it was.
-            Mode::Metric if self.blind_since.is_some() => {
-                let stored = seen.scaler.status.as_ref().and_then(|status| status.metric);
-                self.eased_count(seen.now, situation, in_force.max(stored.unwrap_or(0)))
-            }
             _ => self.eased_count(seen.now, situation, in_force),
         };
         let status = &mut self.reporter.status;

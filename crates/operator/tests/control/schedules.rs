@@ -13,6 +13,8 @@ use serde_json::json;
 use crate::story::*;
 
 const USUAL_SCHEDULES: u64 = 20;
+/// Leaders that disagree, or a status that could not be stored, as a pause or an outage begins or ends.
+const RARE_SEEDS: [u64; 4] = [335, 451, 8284, 9354];
 const STORM: i64 = 30 * MINUTE;
 const CALM: i64 = 12 * MINUTE;
 /// Capacity holds for 15 minutes with no data, by a clock that may have slipped by 45 s twice.
@@ -81,6 +83,12 @@ impl Trial {
         }
     }
 
+    /// A leader exports its metric at once, even while it cannot store it.
+    fn exported(&self) -> u32 {
+        let leaders = self.story.second_leader.iter().chain([&self.story.control]);
+        leaders.filter_map(|leader| leader.status().metric).fold(self.in_force(), u32::max)
+    }
+
     fn inflict(&mut self, spells: &[Spell]) {
         let story = &mut self.story;
         let (now, stale, second) = (story.now, story.stale_hpa.take(), story.second_leader.take());
@@ -121,7 +129,7 @@ impl Trial {
     fn tick(&mut self, spells: &[Spell]) -> Result<(), String> {
         self.inflict(spells);
         let now = self.story.now;
-        let before = self.in_force();
+        let (before, exported) = (self.in_force(), self.exported());
         self.story.tick();
         let (story, after) = (&self.story, self.in_force());
         let is_blind = !matches!(story.monitoring, Monitoring::True);
@@ -132,7 +140,10 @@ impl Trial {
         let broken = [
             (after > 100, "the maximum is passed"),
             (must_hold && after < before, "capacity fell with no data"),
-            (story.paused.is_some() && after != before, "capacity moved in a pause"),
+            (
+                story.paused.is_some() && !(before..=exported).contains(&after),
+                "capacity moved in a pause",
+            ),
             (self.mode != "Metric" && after < before / 2, "capacity fell by more than half"),
             (baseline.is_some_and(|it| it != self.baseline), "the baseline is lost"),
             (self.mode == "Floor" && after < self.baseline, "the floor is under the baseline"),
@@ -184,6 +195,7 @@ fn run(seed: u64) -> Result<(), String> {
 fn no_schedule_of_faults_costs_capacity_or_the_baseline() {
     let count =
         std::env::var("FORESAIL_SCHEDULES").map_or(USUAL_SCHEDULES, |it| it.parse().unwrap());
-    let failures: Vec<String> = (0..count).filter_map(|seed| run(seed).err()).take(12).collect();
+    let seeds = RARE_SEEDS.into_iter().chain(0..count);
+    let failures: Vec<String> = seeds.filter_map(|seed| run(seed).err()).take(12).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
