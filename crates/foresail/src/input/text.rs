@@ -1,7 +1,7 @@
 //! Small files that are read whole: manifests, scenarios and models.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 /// The file's text, or the cause of its refusal. `largest` is in bytes, a whole number of MiB.
@@ -11,9 +11,14 @@ pub fn read_text(path: &Path, largest: u64) -> Result<String, String> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
+/// `-` is standard input.
 pub fn read_bytes(path: &Path, largest: u64) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(largest + 1).read_to_end(&mut bytes));
+    let read = if path == "-" {
+        io::stdin().take(largest + 1).read_to_end(&mut bytes)
+    } else {
+        File::open(path).and_then(|file| file.take(largest + 1).read_to_end(&mut bytes))
+    };
     if read.map_err(|error| error.to_string())? as u64 > largest {
         return Err(format!("it is larger than the limit of {} MiB", largest >> 20));
     }

@@ -1,6 +1,6 @@
 //! Reads the JSON of earlier scans, from files or from the logs of a Job's pods.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use foresail_cluster::is_name;
 use foresail_scan::{Finding, Scan};
@@ -15,8 +15,7 @@ const LARGEST_FILE: u64 = 256 << 20;
 pub fn read(paths: &[PathBuf]) -> Result<Scan, Failure> {
     let mut parts = Vec::new();
     for path in paths {
-        let file = if path == "-" { Path::new("/dev/stdin") } else { path };
-        let scans = read_text(file, LARGEST_FILE).and_then(|text| scans_in(&text));
+        let scans = read_text(path, LARGEST_FILE).and_then(|text| scans_in(&text));
         parts.extend(
             scans.map_err(|cause| {
                 Failure::bad_input(format!("--merge {}: {cause}", path.display()))
