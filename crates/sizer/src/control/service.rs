@@ -303,6 +303,10 @@ impl Judge {
                 "with no latencyQuery and no profile, it is grown with its CPU and never shrunk"
                     .to_owned()
             }
+            _ if is_watched && seen.signals.latency.is_none() && !may_shrink => {
+                "its latencyQuery has no result, so it is grown with its CPU and not shrunk"
+                    .to_owned()
+            }
             (Some(rate), _) => {
                 format!("sized for {}/s, by what copies served", rounded(rate.round()))
             }

@@ -52,6 +52,7 @@ fn with_no_latency_to_watch_nothing_is_shrunk_and_no_status_is_written_again() {
     let writes = story.writes;
     story.serve(60);
     assert_eq!((story.cpus(), story.writes), (vec![2.0], writes));
+    assert!(story.status().reason.starts_with("its latencyQuery has no result"));
 }
 
 #[test]
