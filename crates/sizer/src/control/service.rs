@@ -171,7 +171,9 @@ impl Judge {
             .change
             .as_ref()
             .map(|it| it.from.clone())
-            .filter(|from| from.cores() > present.cores());
+            .filter(|from| from.cores() > present.cores())
+            // Pods that large cannot be had again, and their count alone may be less than now.
+            .filter(|from| record.ceiling.is_none_or(|most| from.cpu.0 <= most.cpu));
         let on_probation = self.spell.is_none()
             && now >= self.futile_until
             && record.steady_for(now) <= PROBATION * settle;

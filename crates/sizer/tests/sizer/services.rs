@@ -87,6 +87,23 @@ fn a_service_that_uses_one_core_is_scaled_out() {
 }
 
 #[test]
+fn a_miss_after_large_pods_gave_way_to_more_small_ones_takes_none_away() {
+    let mut story = Story::new(service(json!({})), 1, cpu("400m"));
+    for _ in 0..20 {
+        story.delay = if story.cores() > 0.4 { 0.4 } else { 0.5 };
+        if story.cpus().len() < 2 {
+            story.serve(1);
+        }
+    }
+    story.delay = 0.0;
+    story.serve(3);
+    assert_eq!(story.cpus(), [0.4, 0.4]);
+    story.delay = 0.5;
+    story.serve(1);
+    assert_eq!((story.cpus().len(), story.count("ResizeReverted")), (4, 0));
+}
+
+#[test]
 fn cpu_that_does_not_help_is_given_back() {
     let mut story = Story::new(one_pod(), 1, cpu("1"));
     story.delay = 0.5;
