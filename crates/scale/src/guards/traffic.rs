@@ -9,6 +9,8 @@ use crate::policy::{Context, Proposal};
 
 /// A ramp is followed up to this multiple of the present load.
 const FURTHEST_RAMP: f64 = 4.0;
+/// A slope is a mean over the ticks gone by, and so trails that of a ramp that steepens.
+const STEEPENING: f64 = 1.2;
 
 #[derive(Default)]
 pub(super) struct TrafficGuard {
@@ -62,9 +64,8 @@ fn surge(context: &Context) -> Option<Proposal> {
     let present = settings.capacity.pods_for(surge.rate);
     let replicas = whole_pods(if surge.climbing {
         let ticks = ((settings.metric_delay + settings.startup) / TICK) as f64;
-        // A ramp may steepen, so it gets the headroom that the original HPA would give.
-        let headroom = 100.0 / f64::from(settings.original.target);
-        (headroom * (present + surge.slope * ticks)).min(FURTHEST_RAMP * present)
+        // Growth is taken to compound, so the margin is small for pods that start soon.
+        present * (STEEPENING * surge.slope / present * ticks).exp().min(FURTHEST_RAMP)
     } else {
         present
     });

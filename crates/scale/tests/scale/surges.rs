@@ -60,6 +60,15 @@ fn a_ramp_in_the_first_minute_gets_pods_before_the_hpa_would_ask() {
 }
 
 #[test]
+fn an_exponential_ramp_is_kept_ahead_of_and_leaves_no_more_pods_than_the_hpa_would_want() {
+    let mut story = Story::new(Settings { startup: 30, ..settings(Mode::Floor) }, 2);
+    let doubling = |time: Time| (100.0 * ((time - START) as f64 / 120.0).exp2()).min(5000.0);
+    let moments = story.run(15 * MINUTE, doubling);
+    assert_eq!(lost(&moments[16..]), 0.0, "{:?}", asked(&moments));
+    assert!(most(&moments) <= 78, "{:?}", asked(&moments));
+}
+
+#[test]
 fn the_growth_cap_takes_back_none_of_the_pods_asked_for_a_steep_ramp() {
     let settings = Settings { max_growth: 1.0, ..settings(Mode::Floor) };
     let mut story = Story::after(settings, HOUR, about(200.0, 0.05));
