@@ -1,9 +1,11 @@
 //! What the runs come to, and the simulated HPA beside the real one.
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use foresail_backtest::figures::{change, latency};
 use foresail_bench_sections::Result;
+use foresail_bench_sections::tables::{mean, quantile};
 use foresail_probe::Outcome;
 use foresail_series::Time;
 use foresail_service::{Capacity, Hpa, HpaSpec, Metrics, Service, ServiceSpec, TICK};
@@ -19,23 +21,14 @@ fn second(outcome: &Outcome) -> i64 {
     outcome.due.as_secs() as i64
 }
 
-fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() * percent / 100).copied().unwrap_or(f64::NAN)
-}
-
-fn mean(values: impl Iterator<Item = f64>) -> f64 {
-    let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
-    sum / count
-}
-
 fn figures(load: &Load, run: &Run) -> Figures {
     let scored = run.outcomes.iter().filter(|outcome| second(outcome) >= load.lead_in);
     let (answered, failed): (Vec<_>, Vec<_>) = scored.partition(|outcome| outcome.fault.is_none());
-    let latencies = || answered.iter().map(|outcome| outcome.latency.as_secs_f64()).collect();
+    let latencies: Vec<f64> =
+        answered.iter().map(|outcome| outcome.latency.as_secs_f64()).collect();
     let pods: u32 =
         run.pods.iter().skip((load.lead_in / CENSUS) as usize).map(|pods| pods.asked).sum();
-    let [p95, p99] = [95, 99].map(|percent| percentile(latencies(), percent));
+    let [p95, p99] = [0.95, 0.99].map(|level| quantile(&latencies, level));
     [failed.len() as f64, p95, p99, f64::from(pods) * CENSUS as f64]
 }
 
@@ -46,6 +39,16 @@ fn rates(load: &Load, run: &Run, counts: fn(&Outcome) -> bool) -> Vec<f64> {
         rates[(second(outcome) / TICK) as usize] += 1.0 / TICK as f64;
     }
     rates
+}
+
+/// The longest `time` of any request in each tick, in seconds.
+fn longest(load: &Load, run: &Run, time: fn(&Outcome) -> Duration) -> Vec<f64> {
+    let mut longest = vec![0.0; (load.seconds() / TICK) as usize];
+    for outcome in &run.outcomes {
+        let so_far = &mut longest[(second(outcome) / TICK) as usize];
+        *so_far = time(outcome).as_secs_f64().max(*so_far);
+    }
+    longest
 }
 
 /// In the middle of each tick.
@@ -106,7 +109,7 @@ pub fn tables(load: &Load, runs: &[Run]) -> Result<String> {
     }
 
     let outcomes = || runs.iter().flat_map(|run| &run.outcomes);
-    let late = percentile(outcomes().map(|outcome| outcome.late.as_secs_f64()).collect(), 99);
+    let late = quantile(&Vec::from_iter(outcomes().map(|it| it.late.as_secs_f64())), 0.99);
     let each = outcomes().filter(|outcome| second(outcome) >= load.lead_in).count() / runs.len();
     let startup = runs.first().map_or(0, |run| run.startup);
     write!(text, "\n{each} requests each; pods started in {startup} s; ")?;
@@ -115,14 +118,19 @@ pub fn tables(load: &Load, runs: &[Run]) -> Result<String> {
 }
 
 pub fn timeline(load: &Load, runs: &[Run]) -> Result<String> {
-    let mut text = "service,second,sent,failed,replicas,ready,simulated_hpa\n".to_owned();
+    let mut text =
+        "service,second,sent,failed,replicas,ready,simulated_hpa,longest_latency,latest_sent\n"
+            .to_owned();
     for run in runs {
         let (sent, failed) =
             (rates(load, run, |_| true), rates(load, run, |outcome| outcome.fault.is_some()));
+        let [latencies, lateness] =
+            [longest(load, run, |it| it.latency), longest(load, run, |it| it.late)];
         for (tick, (real, model)) in real_pods(run).zip(simulated_pods(load, run)?).enumerate() {
             let (name, second) = (run.arm.name(), tick as i64 * TICK);
             let (sent, failed, Pods { asked, ready }) = (sent[tick], failed[tick], real);
-            writeln!(text, "{name},{second},{sent:.1},{failed:.1},{asked},{ready},{model}")?;
+            write!(text, "{name},{second},{sent:.1},{failed:.1},{asked},{ready},{model},")?;
+            writeln!(text, "{:.3},{:.3}", latencies[tick], lateness[tick])?;
         }
     }
     Ok(text)

@@ -33,12 +33,15 @@ struct Args {
     image: String,
     #[arg(long, default_value_t = 3)]
     repeats: u64,
+    /// Run Foresail in Direct mode, with no HPA
+    #[arg(long, conflicts_with = "safety_target")]
+    direct: bool,
     /// The target of the HPA that runs over Foresail's floor
     #[arg(long, default_value_t = 80)]
     safety_target: u32,
     #[arg(long, default_value = "Normal")]
     risk: String,
-    /// Write each service's load and pods in each tick to this CSV file
+    /// Write each service's load, pods and longest waits in each tick to this CSV file
     #[arg(long)]
     timeline: Option<PathBuf>,
 }

@@ -71,7 +71,7 @@ impl Namespace {
             let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": arm.name()});
             let percent = if arm.foresail { args.safety_target } else { STOCK_TARGET };
             let cpu = json!({"name": "cpu", "target": {"type": "Utilization", "averageUtilization": percent}});
-            objects.push(json!({
+            let hpa = json!({
                 "apiVersion": "autoscaling/v2",
                 "kind": "HorizontalPodAutoscaler",
                 "metadata": metadata,
@@ -80,7 +80,8 @@ impl Namespace {
                     "maxReplicas": MAX_REPLICAS,
                     "metrics": [{"type": "Resource", "resource": cpu}],
                 },
-            }));
+            });
+            objects.extend((!arm.foresail || !args.direct).then_some(hpa));
             objects.extend(arm.foresail.then(|| {
                 json!({
                     "apiVersion": foresail_cluster::API_VERSION,
@@ -88,7 +89,9 @@ impl Namespace {
                     "metadata": metadata,
                     "spec": {
                         "targetRef": target,
-                        "mode": "Floor",
+                        "mode": if args.direct { "Direct" } else { "Floor" },
+                        "minReplicas": 1,
+                        "maxReplicas": MAX_REPLICAS,
                         "risk": args.risk,
                         "demand": {"query": monitoring::query(arm.repeat)},
                         "podCapacity": POD_RATE,
