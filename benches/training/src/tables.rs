@@ -3,6 +3,7 @@
 use std::error::Error;
 
 use cpu_time::ProcessTime;
+use foresail_bench_sections::tables::mean;
 
 use crate::trace::Trace;
 use crate::walk::Walk;
@@ -116,12 +117,8 @@ fn print_tables<const N: usize>(
     Ok(())
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 fn variance(rates: &[Option<f64>]) -> f64 {
     let known: Vec<_> = rates.iter().flatten().copied().collect();
     let centre = mean(&known);
-    mean(&known.iter().map(|rate| (rate - centre).powi(2)).collect::<Vec<_>>())
+    mean(known.iter().map(|rate| (rate - centre).powi(2)))
 }

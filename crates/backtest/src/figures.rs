@@ -15,6 +15,11 @@ pub fn count(value: f64) -> String {
     format!("{sign}{}", groups.collect::<Vec<_>>().join(","))
 }
 
+/// `1 pod`, `1,200 pods`.
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number as f64), if number == 1 { "" } else { "s" })
+}
+
 /// A share as a percentage with two figures or more: `41%`, `0.032%`.
 pub fn share(value: f64) -> String {
     match 100.0 * value {

@@ -2,24 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use foresail_backtest::figures::{count, money, share};
+use foresail_backtest::figures::{count, counted, money, share};
 use foresail_backtest::{Advice, Fleet, PolicySummary, Price, Role, Summary};
 use foresail_series::spell_duration;
 use maud::{Markup, html};
 
 use crate::InputNotes;
-use crate::chart::percent;
 use crate::page::{Script, document};
-use crate::parts::{
-    self, cost_tile, facts, masthead, method, section, tile, titled_list, trend_between,
-};
+use crate::parts::{self, facts, meter, section, tile, titled_list, trend_between};
+use crate::replay::{class_of, cost_tile, masthead, method};
 
 /// Bounds the page's size. The totals are still of every service.
 const MOST_ROWS: usize = 2000;
 
 pub fn fleet_page(fleet: &Fleet, notes: InputNotes) -> String {
     let services = fleet.services.len();
-    let title = format!("{} services", count(services as f64));
+    let title = counted(services, "service");
     let of_some = |(warning, about)| format!("{warning} ({about} of {services} services)");
     let mut warnings = notes.warnings.to_vec();
     warnings.extend(fleet.warnings().into_iter().map(of_some));
@@ -54,8 +52,7 @@ fn scope(fleet: &Fleet) -> String {
 
 fn headline(fleet: &Fleet) -> String {
     let sentence = |(advice, services): (Advice, usize)| {
-        let some =
-            format!("{} service{}", count(services as f64), if services == 1 { "" } else { "s" });
+        let some = counted(services, "service");
         match advice {
             Advice::UseForesail => {
                 format!("Use {} on {some}.", fleet.services[0].settings.policy.title())
@@ -138,7 +135,7 @@ fn ranking(fleet: &Fleet) -> Markup {
 
 fn row(rank: usize, service: &Summary, largest_gain: f64) -> Markup {
     let (advice, gain) = (service.verdict.advice, service.verdict.gain);
-    let colour = advised(service).map_or("today", |policy| parts::class_of(policy.role));
+    let colour = advised(service).map_or("today", |policy| class_of(policy.role));
     let today = service.policy(Role::Today);
     html! {
         tr {
@@ -146,9 +143,7 @@ fn row(rank: usize, service: &Summary, largest_gain: f64) -> Markup {
             td.words { span class={ "dot " (colour) } {} (advice.label()) }
             td {
                 (count(gain / 60.0))
-                svg class={ "meter " (colour) } aria-hidden="true" {
-                    @if gain > 0.0 { rect width=(percent(gain / largest_gain)) height="100%" {} }
-                }
+                (meter(colour, gain, largest_gain))
             }
             @for role in [Role::Retuned, Role::Engine] {
                 td { @if let Some(policy) = service.policy(role) { (parts::trend(policy.relative_cost)) } }

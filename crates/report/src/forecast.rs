@@ -9,7 +9,7 @@ use crate::chart::axes::{Linear, compact, times};
 use crate::chart::thin::{Columns, Extent, highest};
 use crate::chart::{canvas, frame, marks};
 use crate::page::{Script, document};
-use crate::parts::{brand, facts, section, titled_list};
+use crate::parts::{brand, facts, key, section, titled_list};
 
 const COLUMNS: usize = 480;
 /// The history before a forecast is this long at least, and three horizons.
@@ -140,7 +140,7 @@ impl ForecastPlot<'_> {
         html! {
             figure {
                 div.legend {
-                    @for (class, label) in keys { span.key { span class={ "swatch " (class) } {} (label) } }
+                    @for (class, label) in keys { (key(class, label)) }
                 }
                 div.plot.tall { (frame(description, &across, &scale.ticks(compact), canvas(columns.width(), paths))) }
             }

@@ -1,4 +1,4 @@
-//! Backtest results as one offline HTML page.
+//! A command's results as one offline HTML page.
 //!
 //! Every chart is drawn here as SVG, so the page reads and prints without scripts. The script in
 //! `assets/` only redraws one of them when the reader zooms.
@@ -10,6 +10,7 @@ mod forecast;
 mod page;
 mod parts;
 mod profile;
+mod replay;
 mod scan;
 mod service;
 

@@ -1,46 +1,15 @@
-//! Pieces that both kinds of page are made of.
+//! Pieces that any page is made of.
 
 use foresail_backtest::figures::change;
-use foresail_backtest::{Advice, Role};
 use maud::{Markup, html};
 
-/// The style sheet's name for a policy, which gives it one colour throughout.
-pub fn class_of(role: Role) -> &'static str {
-    match role {
-        Role::Today => "today",
-        Role::Retuned => "retuned",
-        Role::Cron => "cron",
-        Role::Engine => "engine",
-        Role::Oracle => "oracle",
-        Role::FirstStep | Role::Bold => "engine variant",
-        Role::NetAlone | Role::BoldAlone => "today variant",
-    }
-}
-
-/// The policy that is set against today's HPA.
-pub fn challenger(advice: Advice) -> Role {
-    if advice == Advice::RetuneHpa { Role::Retuned } else { Role::Engine }
-}
+use crate::chart::percent;
 
 pub fn brand(command: &str) -> Markup {
     html! {
         p.brand {
             svg viewBox="0 0 20 20" aria-hidden="true" { path d="M13 1C8 5 4 10 2 16h11zM15 5v11h4zM3 17.5h15L16.5 20h-12z" {} }
             "Foresail " (command)
-        }
-    }
-}
-
-pub fn masthead(name: &str, scope: &str) -> Markup {
-    html! {
-        header {
-            (brand("backtest"))
-            h1 { bdi { (name) } }
-            p.scope { (scope) }
-            p.scope {
-                "Past traffic, replayed to see how well Kubernetes' autoscaler (the HPA) matched pods to it, "
-                "and what would have done better."
-            }
         }
     }
 }
@@ -58,10 +27,6 @@ pub fn section(id: &str, title: &str, lead: &str, content: Markup) -> Markup {
 /// A key figure, to be put in a `dl.tiles`.
 pub fn tile(label: &str, figure: Markup, note: &str) -> Markup {
     html! { div { dt { (label) } dd.figure { (figure) } dd.note { (note) } } }
-}
-
-pub fn cost_tile(change: Markup) -> Markup {
-    tile("Overall cost", change, "pod spend, plus a charge for what went unserved")
 }
 
 /// The change in something of which less is better.
@@ -92,6 +57,25 @@ pub fn table(label: &str, rows: Markup) -> Markup {
         p.sideways aria-hidden="true" { "Scroll sideways for more →" }
         div.scroll role="region" aria-label=(label) tabindex="0" { table { (rows) } }
     }
+}
+
+/// An entry in a chart's legend.
+pub fn key(class: &str, label: &str) -> Markup {
+    html! { span.key { span class={ "swatch " (class) } {} (label) } }
+}
+
+/// A bar in a table's cell, for a gain beside the largest. A loss gets none.
+pub fn meter(class: &str, gain: f64, largest: f64) -> Markup {
+    html! {
+        svg class={ "meter " (class) } aria-hidden="true" {
+            @if gain > 0.0 { rect width=(percent(gain / largest)) height="100%" {} }
+        }
+    }
+}
+
+/// Text to copy. It may scroll, so the keyboard must be able to reach it.
+pub fn listing(text: &str) -> Markup {
+    html! { pre tabindex="0" { code { (text) } } }
 }
 
 pub fn facts(facts: &[(&str, String)]) -> Markup {
@@ -132,28 +116,4 @@ pub fn caution(assumptions: usize, warnings: usize) -> Markup {
             p.caution { "Before you act on this, read the " a href="#input" { (doubts.join(" and ")) } "." }
         }
     }
-}
-
-pub fn method() -> Markup {
-    let content = html! {
-        div.columns {
-            p {
-                b { "A simulation, not a measurement. " }
-                "The history was replayed in ticks of 15 seconds against a model of the service: pods take time to "
-                "start, metrics arrive late, and a request that waits too long for a pod is unserved. The HPA follows "
-                "the rules of the Kubernetes controller. Gaps in the history count for and against nobody."
-            }
-            p {
-                b { "Who knew what. " }
-                "Foresail saw only the past at each tick. The retuned HPA and the cron schedule were chosen with "
-                "hindsight, which flatters them. The oracle knows the future, so it is a bound and not an option."
-            }
-            p {
-                b { "Cost and money. " }
-                "Overall cost is pod time plus a charge in pod time for each unserved request, so that no policy wins "
-                "by dropping traffic. Only pod spend is money, and it is saved only if nodes go too."
-            }
-        }
-    };
-    section("method", "Method", "", content)
 }

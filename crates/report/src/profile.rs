@@ -1,5 +1,6 @@
 //! The page about what a pod can serve.
 
+use foresail_backtest::figures::counted;
 use foresail_profile::{
     LoadTest, LoadUnit, MEMORY_THRESHOLD, Profile, Sample, Sweep, Usage, Verdict, rounded,
 };
@@ -94,8 +95,7 @@ fn steps(test: &LoadTest, sweep: &Sweep) -> Markup {
         ],
         lines: Vec::from_iter(bound.map(|bound| level("The bound", bound, highest))),
     };
-    let title =
-        format!("The sweep of {} pod{}", sweep.pods, if sweep.pods == 1 { "" } else { "s" });
+    let title = format!("The sweep of {}", counted(sweep.pods as usize, "pod"));
     let clipped =
         bound.map_or("", |_| " Latencies over twice the bound are drawn at twice the bound.");
     let lead = format!(

@@ -1,21 +1,19 @@
 //! The page about a cluster's workloads: the ranking, and what to change in each.
 
-use foresail_backtest::figures::count;
+use foresail_backtest::figures::{count, counted};
 use foresail_scan::{Advice, Finding, Prices, Requests, Scan};
 use foresail_series::spell_duration;
 use maud::{Markup, html};
 
-use crate::chart::percent;
 use crate::page::{Script, document};
-use crate::parts::{self, facts, section, tile, titled_list, trend_between};
+use crate::parts::{self, facts, listing, meter, section, tile, titled_list, trend_between};
 
 /// Bounds the page's size. The totals are still of every workload.
 const MOST_ROWS: usize = 2000;
 
 pub fn scan_page(scan: &Scan) -> String {
     let workloads = scan.workloads.len();
-    let title =
-        format!("{} workload{}", count(workloads as f64), if workloads == 1 { "" } else { "s" });
+    let title = counted(workloads, "workload");
     let listed = &scan.workloads[..workloads.min(MOST_ROWS)];
     let (prices, rules) = (&scan.settings.prices, scan.sync_rules());
     let details = html! {
@@ -93,9 +91,7 @@ fn ranking(listed: &[Finding], workloads: usize, prices: &Prices) -> Markup {
                 td.words { span class={ "dot " (colour) } {} (finding.spell_advice()) }
                 td { @if finding.has_advice() {
                     (prices.spell(saved))
-                    svg class={ "meter " (colour) } aria-hidden="true" {
-                        @if saved > 0.0 { rect width=(percent(saved / largest)) height="100%" {} }
-                    }
+                    (meter(colour, saved, largest))
                 } }
                 td { (finding.spell_shortfall()) }
                 td { (finding.spell_predictability()) }
@@ -152,5 +148,5 @@ fn requests(advice: &Requests, prices: &Prices) -> Markup {
 }
 
 fn file(name: &str, text: &str) -> Markup {
-    html! { h3 { (name) } pre tabindex="0" { code { (text) } } }
+    html! { h3 { (name) } (listing(text)) }
 }

@@ -123,7 +123,7 @@ impl Serialize for Described<'_> {
 }
 
 fn read(path: &Path, options: &Options) -> Result<Measurements, Failure> {
-    let location = if path == "-" { Location::StandardInput } else { Location::Path(path) };
+    let location = Location::named(path);
     let table = measurements::read(location, options)
         .map_err(|cause| Failure::bad_input(format!("{location}: {cause}")))?;
     table.warnings.iter().for_each(|warning| output::warn(format_args!("{location}: {warning}")));

@@ -115,8 +115,7 @@ impl FileArgs {
         calendar: &Calendar,
         progress: &dyn Fn(u64, Option<u64>),
     ) -> Result<Input, Failure> {
-        let location =
-            if path == Path::new("-") { Location::StandardInput } else { Location::Path(path) };
+        let location = Location::named(path);
         file::read(location, &self.options(calendar), progress)
             .map_err(|cause| Failure::bad_input(format!("{location}: {cause}")))
     }

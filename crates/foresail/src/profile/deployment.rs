@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use foresail_backtest::figures::counted;
 use foresail_cluster::{
     Blueprint, Cluster, CopyError, Key, LEASE, Member, Usage, WorkloadCopy, installed_image,
 };
@@ -118,7 +119,10 @@ impl Procedure<'_> {
             let image = self.generator_image(&members[0]).await?;
             let from =
                 image.as_ref().map_or("here".to_owned(), |image| format!("a pod of {image}"));
-            output::note("sweeping", format_args!("{}, from {from}", super::terminal::pods(pods)));
+            output::note(
+                "sweeping",
+                format_args!("{}, from {from}", counted(pods as usize, "pod")),
+            );
             let sweep = self.sweep(&members, image.as_deref()).await?;
             // The next one starts a little under what one more pod should serve.
             self.plan.pace.first_rate =

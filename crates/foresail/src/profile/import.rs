@@ -15,7 +15,7 @@ pub(super) fn measure(args: &ProfileArgs) -> Result<Measured, Failure> {
     let (bound, mut measured) = (args.bound(), Measured::default());
     let (mut steps, mut tester, mut at) = (Vec::new(), None, None);
     for path in &args.import {
-        let location = if path == "-" { Location::StandardInput } else { Location::Path(path) };
+        let location = Location::named(path);
         let refuse = |cause: String| Failure::bad_input(format!("{location}: {cause}"));
         let results =
             load_test::read(location, bound.percentile).map_err(|e| refuse(e.to_string()))?;

@@ -1,5 +1,6 @@
 //! A profile in words.
 
+use foresail_backtest::figures::counted;
 use foresail_profile::{
     Limit, Line, LoadTest, LoadUnit, MEMORY_THRESHOLD, Profile, Step, Sweep, Usage, rounded,
 };
@@ -13,10 +14,6 @@ const MOST_ROWS: usize = 40;
 
 pub(super) fn latency(step: &Step) -> String {
     foresail_backtest::figures::latency(step.latency_seconds)
-}
-
-pub(super) fn pods(count: u32) -> String {
-    format!("{count} pod{}", if count == 1 { "" } else { "s" })
 }
 
 fn load(unit: LoadUnit, load: f64) -> String {
@@ -166,7 +163,7 @@ pub(super) fn caveats(profile: &Profile) -> Vec<String> {
     let cut_short = |sweep: &Sweep| {
         Some(format!(
             "with {}, {}, so the capacity may be higher",
-            pods(sweep.pods),
+            counted(sweep.pods as usize, "pod"),
             sweep.ending.caveat()?
         ))
     };

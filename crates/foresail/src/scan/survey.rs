@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::thread;
 
+use foresail_backtest::figures::counted;
 use foresail_cluster::Cluster;
 use foresail_scan::{Advice, Finding, History, Scan, Terms, Workload, judge};
 use foresail_series::{MINUTE, Time};
@@ -57,7 +58,10 @@ pub fn scan(args: &ScanArgs, terms: Terms) -> Result<Scan, Failure> {
     }
     let prometheus = archive.client().server().to_owned();
     if !args.quiet {
-        output::note("scanning", format_args!("{} with {prometheus}", counted(entries.len())));
+        output::note(
+            "scanning",
+            format_args!("{} with {prometheus}", counted(entries.len(), "workload")),
+        );
     }
     let survey =
         Survey { runtime, cluster, archive: &archive, terms: &terms, names, outages: 0.into() };
@@ -66,7 +70,8 @@ pub fn scan(args: &ScanArgs, terms: Terms) -> Result<Scan, Failure> {
         return Err(Failure::failed(format!("{prometheus} stopped answering")));
     }
     let failures = workloads.iter().filter(|finding| finding.advice == Advice::Failed).count();
-    let failed = (failures > 0).then(|| format!("{} could not be scanned", counted(failures)));
+    let failed =
+        (failures > 0).then(|| format!("{} could not be scanned", counted(failures, "workload")));
     let warnings = [unlisted, empty, none, failed.filter(|_| args.shard.is_none())];
     let (warnings, shards) = (warnings.into_iter().flatten().collect(), Vec::from_iter(args.shard));
     Ok(Scan { prometheus, end, settings: terms, shards, warnings, workloads }.ranked())
@@ -84,10 +89,6 @@ fn not_found(args: &ScanArgs, entries: &[Entry]) -> Option<String> {
     }
     (entries.is_empty() || !missing.is_empty())
         .then(|| format!("found no HorizontalPodAutoscaler{}", missing.join(", or")))
-}
-
-pub fn counted(workloads: usize) -> String {
-    format!("{workloads} workload{}", if workloads == 1 { "" } else { "s" })
 }
 
 impl Survey<'_> {

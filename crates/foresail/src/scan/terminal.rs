@@ -2,9 +2,9 @@
 
 use std::io::{Write, stderr};
 
+use foresail_backtest::figures::counted;
 use foresail_scan::{Finding, Prices, Scan};
 
-use super::survey::counted;
 use crate::output::Align::{self, Left, Right};
 use crate::output::{facts, paragraph, printable, table};
 
@@ -60,7 +60,11 @@ impl<'a> LiveTable<'a> {
 
 pub fn tables(scan: &Scan, has_manifests: bool) -> String {
     let prices = &scan.settings.prices;
-    let mut text = format!("Scan of {}\n\n{}", counted(scan.workloads.len()), facts(&scan.facts()));
+    let mut text = format!(
+        "Scan of {}\n\n{}",
+        counted(scan.workloads.len(), "workload"),
+        facts(&scan.facts())
+    );
     if scan.workloads.is_empty() {
         return text;
     }

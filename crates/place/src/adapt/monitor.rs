@@ -74,7 +74,7 @@ impl Monitor {
         let signal = if failing { Signal::Quiet } else { self.watch.observe(median(&alone)) };
         let rates = self.paces.iter().zip(readings).map(|(paces, it)| median(paces) / it.slowdown);
         let supply = rates.sum::<f64>() / workload.target.rate();
-        let due = signal == Signal::Settled || self.is_due(now, supply, workload.headroom);
+        let due = signal == Signal::Settled || self.is_due(now, supply, workload);
         let changed = signal == Signal::PhaseChange || (due && self.watch.suspects_change());
         if changed {
             self.watch.restart();
@@ -108,8 +108,9 @@ impl Monitor {
         }
     }
 
-    fn is_due(&self, now: i64, supply: f64, headroom: f64) -> bool {
-        let (short, ample) = (supply < 1.0 + headroom / 4.0, supply > AMPLE * (1.0 + headroom));
+    fn is_due(&self, now: i64, supply: f64, workload: &Workload) -> bool {
+        let short = supply < workload.least_supply();
+        let ample = supply > AMPLE * (1.0 + workload.headroom);
         self.advised.map_or(short, |(then, left_at)| {
             let since = now.saturating_sub(then);
             (short && (since >= GROW_EVERY || supply < 0.9 * left_at))

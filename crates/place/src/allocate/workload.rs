@@ -176,9 +176,13 @@ impl Workload {
         f64::midpoint(self.target.rate(), self.comfortable_rate())
     }
 
-    /// Below this a running workload is looked at for growing.
+    /// Below this multiple of its target, a running workload is looked at for growing.
+    pub(crate) fn least_supply(&self) -> f64 {
+        1.0 + self.headroom / 4.0
+    }
+
     pub(super) fn least_rate(&self) -> f64 {
-        self.target.rate() * (1.0 + self.headroom / 4.0)
+        self.target.rate() * self.least_supply()
     }
 
     pub(super) fn check(&self, node_types: usize) -> Result<(), BadRequest> {

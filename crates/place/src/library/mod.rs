@@ -58,11 +58,18 @@ pub struct Library {
     model: Model,
 }
 
-/// Each has sensitivity and then pressure.
+/// `sides` has one for each [`Side`].
 #[derive(Clone, Debug)]
 enum Model {
-    Joint(Box<(Classifier, [Classifier; 2])>),
-    Published(Box<(Axes, [Factors; 2])>),
+    Joint { rates: Box<Classifier>, sides: Box<[Classifier; 2]> },
+    Published { rates: Axes, sides: [Factors; 2] },
+}
+
+/// The two directions of interference.
+#[derive(Clone, Copy)]
+enum Side {
+    Sensitivity,
+    Pressure,
 }
 
 impl Library {
@@ -87,12 +94,16 @@ impl Library {
                 let resources = Space::new(&["resource"], &names, None)?;
                 let learn = |at| Classifier::learn(&resources, Scale::POSITIVE, &side(at));
                 let rates = Classifier::learn(&space(&shapes, &cells)?, Scale::POSITIVE, &rates)?;
-                Model::Joint(Box::new((rates, [learn(0)?, learn(1)?])))
+                let sides = Box::new([learn(Side::Sensitivity)?, learn(Side::Pressure)?]);
+                Model::Joint { rates: Box::new(rates), sides }
             }
             Method::Published => {
                 let learn = |at| Factors::learn(RESOURCES.len(), &side(at), 0);
-                let axes = Axes::learn(&shapes, &cells, largest_probe, &rates)?;
-                Model::Published(Box::new((axes, [learn(0)?, learn(1)?])))
+                let rates = Axes::learn(&shapes, &cells, largest_probe, &rates)?;
+                Model::Published {
+                    rates,
+                    sides: [learn(Side::Sensitivity)?, learn(Side::Pressure)?],
+                }
             }
         };
         Ok(Self { shapes, cells, largest_probe, model })
@@ -104,23 +115,26 @@ impl Library {
         let small = |cell: usize| self.shapes[self.cells[cell].0].count <= self.largest_probe;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let cell = match &self.model {
-            Model::Joint(_) if runs.len() >= PERFORMANCE_PROBES => None,
-            Model::Joint(model) => model.0.belief(&runs)?.suggestions(1, small).pop(),
-            Model::Published(model) => (model.0.probes(small, &mut random).into_iter())
+            Model::Joint { .. } if runs.len() >= PERFORMANCE_PROBES => None,
+            Model::Joint { rates, .. } => rates.belief(&runs)?.suggestions(1, small).pop(),
+            Model::Published { rates, .. } => (rates.probes(small, &mut random).into_iter())
                 .find(|&cell| runs.iter().all(|run| run.0 != cell)),
         };
         if let Some((shape, node_type)) = cell.map(|cell| self.cells[cell]) {
             return Ok(Some(Probe::Rate { shape, node_type }));
         }
-        let sides = [0, 1].map(|side| (side, interference_runs(findings, side)));
+        let sides = [Side::Sensitivity, Side::Pressure]
+            .map(|side| (side, interference_runs(findings, side)));
         let Some((side, runs)) = sides.into_iter().find(|it| it.1.len() < INTERFERENCE_PROBES)
         else {
             return Ok(None);
         };
         let untried = |at: &usize| runs.iter().all(|run| run.0 != *at);
         let resource = match &self.model {
-            Model::Joint(model) => model.1[side].belief(&runs)?.suggestions(1, |_| true).pop(),
-            Model::Published(_) => (0..RESOURCES.len())
+            Model::Joint { sides, .. } => {
+                sides[side as usize].belief(&runs)?.suggestions(1, |_| true).pop()
+            }
+            Model::Published { .. } => (0..RESOURCES.len())
                 .filter(untried)
                 .nth(random.random_range(0..RESOURCES.len() - 1)),
         };
@@ -130,14 +144,14 @@ impl Library {
     pub fn profile(&self, findings: &Findings) -> Result<Profile, BadTable> {
         let runs = rate_runs(&self.cells, findings);
         let estimates = match &self.model {
-            Model::Joint(model) => {
-                let belief = model.0.belief(&runs)?;
+            Model::Joint { rates, .. } => {
+                let belief = rates.belief(&runs)?;
                 let usable = |at| belief.has_evidence() && belief.failure(at) <= TOO_RISKY;
                 (0..self.cells.len())
                     .map(|at| if usable(at) { belief.median(at) } else { 0.0 })
                     .collect()
             }
-            Model::Published(model) => model.0.complete(&runs)?,
+            Model::Published { rates, .. } => rates.complete(&runs)?,
         };
         let mut rates: Vec<_> =
             self.shapes.iter().map(|shape| vec![0.0; shape.sizes.len()]).collect();
@@ -145,18 +159,19 @@ impl Library {
             .iter()
             .zip(estimates)
             .for_each(|(&(shape, kind), rate)| rates[shape][kind] = rate);
-        let side = |side: usize| {
+        let side = |side: Side| {
             let runs = interference_runs(findings, side);
             let values: Vec<f64> = match &self.model {
-                Model::Joint(model) => {
-                    let belief = model.1[side].belief(&runs)?;
+                Model::Joint { sides, .. } => {
+                    let belief = sides[side as usize].belief(&runs)?;
                     (0..RESOURCES.len()).map(|at| belief.value(at)).collect()
                 }
-                Model::Published(model) => model.1[side].complete(&runs)?,
+                Model::Published { sides, .. } => sides[side as usize].complete(&runs)?,
             };
             Ok(std::array::from_fn(|at| (values[at] - 1.0).max(0.0)))
         };
-        let interference = Interference { sensitivity: side(0)?, pressure: side(1)? };
+        let interference =
+            Interference { sensitivity: side(Side::Sensitivity)?, pressure: side(Side::Pressure)? };
         Ok(Profile { shapes: self.shapes.clone(), rates, interference })
     }
 }
@@ -171,12 +186,15 @@ fn rate_runs(cells: &[(usize, usize)], findings: &Findings) -> Vec<Run> {
     findings.iter().filter_map(run).collect()
 }
 
-fn interference_probe(side: usize, resource: usize) -> Probe {
-    if side == 0 { Probe::Sensitivity { resource } } else { Probe::Pressure { resource } }
+fn interference_probe(side: Side, resource: usize) -> Probe {
+    match side {
+        Side::Sensitivity => Probe::Sensitivity { resource },
+        Side::Pressure => Probe::Pressure { resource },
+    }
 }
 
 /// One is added to each, so that no interference has a logarithm too.
-fn interference_runs(findings: &Findings, side: usize) -> Vec<Run> {
+fn interference_runs(findings: &Findings, side: Side) -> Vec<Run> {
     let run = |resource| {
         let value = findings.get(&interference_probe(side, resource))?.value();
         Some((

@@ -6,9 +6,10 @@ use foresail_service::TICK;
 use maud::{Markup, html};
 
 use super::packed;
-use super::traffic::{COLUMNS, Stretch, key, rate_unit};
+use super::traffic::{COLUMNS, Stretch, rate_unit};
 use crate::chart::thin::Columns;
-use crate::parts::{self, class_of};
+use crate::parts::{self, key};
+use crate::replay::class_of;
 
 const BUTTONS: [(&str, &str, &str); 5] = [
     ("earlier", "←", "Earlier"),

@@ -3,17 +3,18 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
-use foresail_backtest::figures::count;
+use foresail_backtest::figures::{count, counted};
 use foresail_backtest::{Backtest, Incident, Run};
 use foresail_series::{MINUTE, spell_duration};
 use foresail_service::TICK;
 use maud::{Markup, html};
 
-use super::traffic::{COLUMNS, Stretch, key, rate_unit};
+use super::traffic::{COLUMNS, Stretch, rate_unit};
 use crate::chart::axes::Linear;
 use crate::chart::marks;
 use crate::chart::thin::{Columns, Extent};
-use crate::parts::{self, class_of};
+use crate::parts::{self, key};
+use crate::replay::class_of;
 
 const SHOWN: usize = 3;
 /// Before and after, to show the pods coming and going.
@@ -82,7 +83,7 @@ fn pair(backtest: &Backtest, incident: &Incident) -> Markup {
                     @let decision = &backtest.decisions[tick];
                     li {
                         span.when { (clock(backtest, tick)) }
-                        b { (count(f64::from(decision.replicas))) @if decision.replicas == 1 { " pod" } @else { " pods" } }
+                        b { (counted(decision.replicas as usize, "pod")) }
                         span { (decision.explain().to_string()) }
                     }
                 }

@@ -5,7 +5,7 @@ use foresail_scale::{Mode, Policy, Settings};
 use foresail_series::Unit;
 use maud::{Markup, html};
 
-use crate::parts;
+use crate::parts::{self, listing};
 
 pub fn section(summary: &Summary, settings: &Settings) -> Markup {
     let title = match summary.verdict.advice {
@@ -16,10 +16,10 @@ pub fn section(summary: &Summary, settings: &Settings) -> Markup {
     let raises_target =
         settings.mode != Mode::Direct && settings.safety_target != settings.original.target;
     let content = html! {
-        pre tabindex="0" { code { (scaler(summary, settings)) } }
+        (listing(&scaler(summary, settings)))
         @if raises_target {
             h3 { "Later, once it is acting: your HPA's new target" }
-            pre tabindex="0" { code { (target(settings.safety_target)) } }
+            (listing(&target(settings.safety_target)))
         }
     };
     parts::section("manifests", title, lead, content)

@@ -18,7 +18,8 @@ use maud::{Markup, html};
 
 use crate::InputNotes;
 use crate::page::{Script, document};
-use crate::parts::{facts, masthead, method, section, titled_list};
+use crate::parts::{facts, section, titled_list};
+use crate::replay::{masthead, method};
 
 /// `summary` is that of `backtest`, which every caller has already.
 pub fn service_page(backtest: &Backtest, summary: &Summary, notes: InputNotes) -> String {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::traffic::{Stretch, rate_unit};
 use crate::chart::thin::{Columns, Extent};
-use crate::parts::class_of;
+use crate::replay::class_of;
 
 /// Up to here every tick is kept.
 const WHOLE_TICKS: usize = (31 * DAY / TICK) as usize;

@@ -4,7 +4,8 @@ use foresail_backtest::figures::{count, latency, money, share};
 use foresail_backtest::{Advice, PolicySummary, Role, Summary};
 use maud::{Markup, html};
 
-use crate::parts::{self, class_of, table, trend};
+use crate::parts::{self, table, trend};
+use crate::replay::class_of;
 
 const HEADINGS: [&str; 9] = [
     "Overall cost",

@@ -4,11 +4,11 @@ use foresail_backtest::figures::{count, money};
 use foresail_backtest::{Backtest, PolicySummary, Role, Summary, Totals};
 use maud::{Markup, html};
 
-use super::traffic::key;
 use crate::chart::axes::{Linear, Tick, compact};
 use crate::chart::labels::Layout;
 use crate::chart::{frame, percent};
-use crate::parts::{self, class_of};
+use crate::parts::{self, key};
+use crate::replay::class_of;
 
 /// Low targets cost many times more, and would squeeze the policies into a corner.
 const WIDEST_SWEEP: f64 = 1.6;

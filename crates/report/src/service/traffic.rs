@@ -10,7 +10,8 @@ use maud::{Markup, html};
 use crate::chart::axes::{self, Linear, Tick, compact};
 use crate::chart::thin::{Columns, Extent, highest};
 use crate::chart::{canvas, frame, marks};
-use crate::parts::{challenger, class_of, section};
+use crate::parts::{key, section};
+use crate::replay::{challenger, class_of};
 
 /// About two pixels each on a desktop.
 pub const COLUMNS: usize = 480;
@@ -95,10 +96,6 @@ impl<'a> Stretch<'a> {
     pub fn gap_key(&self) -> Markup {
         html! { @if self.demand.contains(&None) { (key("gap", "No data")) } }
     }
-}
-
-pub fn key(class: &str, label: &str) -> Markup {
-    html! { span.key { span class={ "swatch " (class) } {} (label) } }
 }
 
 pub fn rate_unit(backtest: &Backtest) -> &'static str {

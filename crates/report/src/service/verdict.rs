@@ -5,7 +5,8 @@ use foresail_backtest::{PolicySummary, Role, Summary};
 use foresail_series::spell_duration;
 use maud::{Markup, html};
 
-use crate::parts::{caution, challenger, cost_tile, tile, trend, trend_between};
+use crate::parts::{caution, listing, tile, trend, trend_between};
+use crate::replay::{challenger, cost_tile};
 
 pub fn section(summary: &Summary, judged: bool, warnings: usize) -> Markup {
     let verdict = &summary.verdict;
@@ -18,7 +19,7 @@ pub fn section(summary: &Summary, judged: bool, warnings: usize) -> Markup {
             @if !verdict.points.is_empty() { ul.points { @for point in &verdict.points { li { (point) } } } }
             @if let Some(patch) = &verdict.hpa_patch {
                 h3 { "The settings for your HPA" }
-                pre tabindex="0" { code { (patch) } }
+                (listing(patch))
             }
             (caution(summary.assumptions.len(), warnings))
         }

@@ -16,10 +16,16 @@ pub struct Census {
     pub busy: Vec<f64>,
     /// Busy, less the time lost to neighbours.
     pub useful: f64,
-    /// Reserved and busy, for each kind of workload.
-    pub kinds: [[f64; 2]; Kind::ALL.len()],
+    pub kinds: [Cores; Kind::ALL.len()],
     /// An hour.
     pub cost: f64,
+}
+
+/// What one kind of workload has.
+#[derive(Clone, Copy, Default)]
+pub struct Cores {
+    pub reserved: f64,
+    pub busy: f64,
 }
 
 pub fn advance(world: &World, lives: &mut [Life], now: i64) -> Census {
@@ -42,7 +48,7 @@ pub fn advance(world: &World, lives: &mut [Life], now: i64) -> Census {
             let (size, node_type, kind) =
                 (size(life, node), world.type_of(node), world.nodes[node]);
             let share = size.cores / node_type.size.cores;
-            census.kinds[life.kind as usize][0] += size.cores;
+            census.kinds[life.kind as usize].reserved += size.cores;
             census.cost += node_type.price * size.share_of(node_type.size);
             if life.pods[at].ready <= now {
                 let all: f64 =
@@ -59,7 +65,7 @@ pub fn advance(world: &World, lives: &mut [Life], now: i64) -> Census {
         let duty = progress(life, now);
         for (node, cores, slowdown) in uses {
             census.busy[node] += cores * duty;
-            census.kinds[life.kind as usize][1] += cores * duty;
+            census.kinds[life.kind as usize].busy += cores * duty;
             census.useful += cores * duty / slowdown;
         }
     }

@@ -6,7 +6,7 @@ use foresail_series::HOUR;
 use foresail_service::TICK;
 use serde::Serialize;
 
-use super::census::Census;
+use super::census::{Census, Cores};
 use super::life::Life;
 use super::world::World;
 use super::{Kind, Policy, Scenario};
@@ -130,10 +130,30 @@ pub struct Recorder<'a> {
     rows: Vec<usize>,
     /// Busy cores, and all cores.
     heat: Vec<Vec<(f64, f64)>>,
-    /// Busy, useful, reserved and all cores, after the warm-up.
-    cores: [f64; 4],
-    kinds: [[f64; 2]; Kind::ALL.len()],
+    scored: Scored,
     cost: f64,
+}
+
+/// Cores, summed over the ticks after the warm-up.
+#[derive(Default)]
+struct Scored {
+    all: f64,
+    reserved: f64,
+    busy: f64,
+    useful: f64,
+    kinds: [Cores; Kind::ALL.len()],
+}
+
+impl Scored {
+    fn add(&mut self, census: &Census, all: f64) {
+        self.all += all;
+        self.reserved += census.kinds.iter().map(|kind| kind.reserved).sum::<f64>();
+        self.busy += census.busy.iter().sum::<f64>();
+        self.useful += census.useful;
+        for (sum, now) in self.kinds.iter_mut().zip(census.kinds) {
+            *sum = Cores { reserved: sum.reserved + now.reserved, busy: sum.busy + now.busy };
+        }
+    }
 }
 
 impl<'a> Recorder<'a> {
@@ -143,7 +163,7 @@ impl<'a> Recorder<'a> {
         order.sort_by_key(|&node| world.nodes[node]);
         order.iter().enumerate().for_each(|(rank, &node)| rows[node] = rank * height / servers);
         let heat = vec![vec![(0.0, 0.0); scenario.ticks().min(HEAT_COLUMNS)]; height];
-        Self { scenario, world, rows, heat, cores: [0.0; 4], kinds: Default::default(), cost: 0.0 }
+        Self { scenario, world, rows, heat, scored: Scored::default(), cost: 0.0 }
     }
 
     pub fn add(&mut self, tick: usize, census: &Census) {
@@ -156,11 +176,7 @@ impl<'a> Recorder<'a> {
         }
         self.cost += census.cost * TICK as f64 / HOUR as f64;
         if (tick as i64 + 1) * TICK > self.scenario.warm_up {
-            let kinds = self.kinds.as_flattened_mut().iter_mut().zip(census.kinds.as_flattened());
-            kinds.for_each(|(sum, now)| *sum += now);
-            let reserved = census.kinds.iter().map(|[reserved, _]| reserved).sum();
-            let now = [census.busy.iter().sum(), census.useful, reserved, all];
-            self.cores.iter_mut().zip(now).for_each(|(sum, now)| *sum += now);
+            self.scored.add(census, all);
         }
     }
 
@@ -191,18 +207,19 @@ impl<'a> Recorder<'a> {
             }
             (on_target, short / on_target.out_of.max(1) as f64)
         };
+        let scored = &self.scored;
         let kinds = Kind::ALL.into_iter().map(|kind| {
             let (on_target, shortfall) = summary(&|other| other == kind);
-            let [reserved, busy] = self.kinds[kind as usize].map(|cores| cores / self.cores[3]);
+            let Cores { reserved, busy } = scored.kinds[kind as usize];
+            let (reserved, busy) = (reserved / scored.all, busy / scored.all);
             KindSummary { kind, on_target, shortfall, reserved, busy }
         });
-        let [utilisation, useful, reserved, _] = self.cores.map(|cores| cores / self.cores[3]);
         let share = |&(busy, all): &(f64, f64)| (100.0 * busy / all).round() / 100.0;
         Outcome {
             policy: policy.name(),
-            utilisation,
-            useful,
-            reserved,
+            utilisation: scored.busy / scored.all,
+            useful: scored.useful / scored.all,
+            reserved: scored.reserved / scored.all,
             cost: self.cost,
             on_target: summary(&|kind| kind != Kind::BestEffort).0,
             kinds: kinds.filter(|summary| summary.on_target.out_of > 0).collect(),

@@ -74,8 +74,13 @@ impl World {
     }
 }
 
+/// A place in [`World::families`].
 pub fn family_of(kind: Kind) -> usize {
-    (kind as usize).min(2)
+    match kind {
+        Kind::Service => 0,
+        Kind::Job => 1,
+        Kind::Throughput | Kind::BestEffort => 2,
+    }
 }
 
 impl App {

@@ -41,6 +41,13 @@ pub enum Location<'a> {
     StandardInput,
 }
 
+impl<'a> Location<'a> {
+    /// As on a command line, where `-` is standard input.
+    pub fn named(path: &'a Path) -> Self {
+        if path == "-" { Self::StandardInput } else { Self::Path(path) }
+    }
+}
+
 impl fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
