@@ -87,10 +87,9 @@ impl Tender {
     ) -> Verdict {
         match seen.spec.goal() {
             Goal::Service(service) => {
-                let can_scale_out =
-                    bounds::firm(seen, &self.record, present).replicas.1 > present.replicas;
+                let room = bounds::firm(seen, &self.record, present);
                 let is_heeded = seen.acts() && is_resizable(seen);
-                let look = Look { seen, service, present, study, is_heeded, can_scale_out };
+                let look = Look { seen, service, present, study, is_heeded, room };
                 self.service.judge(&look, &mut self.record, outcome)
             }
             Goal::Job(job) => self.pace.judge(seen, job, present, study, &self.record),

@@ -4,12 +4,12 @@ use foresail_place::adapt::service_rate;
 use foresail_profile::rounded;
 use foresail_series::Time;
 
-use super::plan::{Ask, round_up};
+use super::plan::{Ask, Room, round_up};
 use super::record::{Hold, Record};
 use super::study::Study;
 use super::traffic::Traffic;
 use super::verdict::{Call, Verdict};
-use super::{Outcome, Seen};
+use super::{Outcome, Seen, bounds};
 use crate::resource::{Choice, Cores, Latency, Service};
 
 /// The share of its request, or of its measured capacity, that a pod may be planned to use.
@@ -66,7 +66,8 @@ pub(super) struct Look<'a> {
     pub study: &'a Study,
     /// Whether a call will be carried out, so that its effect can be judged.
     pub is_heeded: bool,
-    pub can_scale_out: bool,
+    /// What may be chosen.
+    pub room: Room,
 }
 
 impl State {
@@ -147,7 +148,7 @@ impl Judge {
             if had_neighbour {
                 let message = format!(
                     "{} missed the bound with no more load or work than it had kept it under, so a \
-                     neighbour is the likely cause; the bound is kept again on {}",
+                     neighbour, or throttling at its CPU limit, is the likely cause; the bound is kept again on {}",
                     spell.from, now.choice
                 );
                 outcome.warn("NoisyNeighbour", message);
@@ -170,10 +171,9 @@ impl Judge {
         let shrunk = record
             .change
             .as_ref()
-            .map(|it| it.from.clone())
-            .filter(|from| from.cores() > present.cores())
-            // Pods that large cannot be had again, and their count alone may be less than now.
-            .filter(|from| record.ceiling.is_none_or(|most| from.cpu.0 <= most.cpu));
+            // Pods that large may not be had again, and what is left of them may be less than now.
+            .map(|it| bounds::within(look.room, &it.from))
+            .filter(|from| from.cores() > present.cores());
         let on_probation = self.spell.is_none()
             && now >= self.futile_until
             && record.steady_for(now) <= PROBATION * settle;
@@ -238,7 +238,7 @@ impl Judge {
                 (record.floor, record.ceiling) = (None, None);
                 return Some((Call::GiveUp(from), format!("{miss}, and {present} did not help")));
             }
-            if look.can_scale_out {
+            if look.room.replicas.1 > present.replicas {
                 // It may be unable to use more than one core, say.
                 record.ceiling = Some(lesson(seen, spell.from.cpu.0, 0));
                 spell.tried_at = Some(latency);
