@@ -19,14 +19,14 @@ impl Control {
         let Situation { spec, workload, hpa, decision, .. } = *situation;
         let key = seen.scaler.meta.key();
         self.blind_since = (!situation.is_sighted()).then(|| self.blind_since.unwrap_or(seen.now));
-        let claim = claim::check(seen, spec.mode);
         let status = &mut self.reporter.status;
+        if spec.mode == Mode::Observe {
+            seen.budget.release(&key);
+            status.desired = decision.map_or(0, |decision| decision.replicas);
+            return Ok(Reason::Observing.because("it writes its status and nothing else"));
+        }
+        let claim = claim::check(seen, spec.mode);
         let in_force = match spec.mode {
-            Mode::Observe => {
-                seen.budget.release(&key);
-                status.desired = decision.map_or(0, |decision| decision.replicas);
-                return Ok(Reason::Observing.because("it writes its status and nothing else"));
-            }
             Mode::Floor => hpa.map_or(0, |hpa| hpa.min_replicas),
             Mode::Direct => workload.scale.replicas,
             // The HPA reads the highest that is exported, and standbys export the stored metric. A
@@ -36,7 +36,7 @@ impl Control {
                 status.metric = status.metric.max(stored);
                 status.metric.unwrap_or(0)
             }
-            Mode::Metric => status.metric.unwrap_or(0),
+            _ => status.metric.unwrap_or(0),
         };
         // A floor that is not the one we left, such as another leader's, comes down in steps.
         if spec.mode == Mode::Floor && in_force != status.desired {

@@ -26,6 +26,7 @@ use foresail_forecast::{JobId, TrainJob, Weights};
 use foresail_scale::{Decision, Demand, Observation, Settings};
 use foresail_series::{MINUTE, Series, Time};
 use foresail_service::{Hpa, TICK};
+use foresail_source::prometheus::averaging_window;
 
 pub use self::budget::Budget;
 pub use self::chores::{Enrolment, enrolment, release_step};
@@ -44,9 +45,6 @@ pub use self::report::Notice;
 use self::report::{Reason, Reporter, Verdict};
 pub use self::seen::{Intake, Seen, Workload};
 use self::settings::{Facts, Original};
-
-/// How old the tick is that a sample describes.
-const METRIC_DELAY: i64 = 2 * TICK;
 
 /// A change of capacity, which applies only to the version that was read.
 #[derive(Clone, Debug, PartialEq)]
@@ -293,6 +291,8 @@ impl Control {
             capacity: capacity.or(self.pilot.capacity()),
             startup: startup.planned_seconds,
             fullest: self.fullest,
+            // The status has the last query even while the next is being searched for.
+            rate_window: averaging_window(&self.reporter.status.source),
         };
         let settings = facts.settings(spec).map_err(|cause| Reason::InvalidSpec.because(cause))?;
         let status = &mut self.reporter.status;
@@ -301,7 +301,7 @@ impl Control {
         let now = seen.now.floor_to(TICK);
         let (replicas, ready) = (workload.scale.replicas, status.ready_replicas);
         let observation =
-            Observation { now, measured: now - METRIC_DELAY, demand, replicas, ready };
+            Observation { now, measured: now - settings.metric_delay, demand, replicas, ready };
         let in_force = match spec.mode {
             Mode::Floor => hpa.and_then(|hpa| Some(hpa.mark().ok()??.floor)),
             _ => status.metric,

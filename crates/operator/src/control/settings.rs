@@ -1,12 +1,10 @@
 //! The engine's settings, from the resource and from what the cluster shows.
 
 use foresail_cluster::{Autoscaler, Mode, ScalerSpec};
-use foresail_scale::{Event, Settings};
+use foresail_scale::{Event, MAX_METRIC_DELAY, Settings};
 use foresail_series::Calendar;
-use foresail_service::{Capacity, HpaSpec, MAX_REPLICAS};
+use foresail_service::{Capacity, HpaSpec, MAX_REPLICAS, TICK};
 use serde::{Deserialize, Serialize};
-
-use super::METRIC_DELAY;
 
 /// Taken where there is no HPA, or it has no CPU target.
 const USUAL_TARGET: u32 = 70;
@@ -53,9 +51,16 @@ pub struct Facts {
     pub(super) capacity: Option<Capacity>,
     pub(super) startup: i64,
     pub(super) fullest: Option<f64>,
+    pub(super) rate_window: Option<i64>,
 }
 
 impl Facts {
+    /// A query is asked for a tick ago, and its rate is that of the middle of its window.
+    fn metric_delay(&self) -> i64 {
+        let half_window = self.rate_window.unwrap_or(0) / 2 / TICK * TICK;
+        (TICK + half_window).clamp(2 * TICK, MAX_METRIC_DELAY)
+    }
+
     pub(super) fn settings(&self, spec: &ScalerSpec) -> Result<Settings, String> {
         if spec.mode == Mode::Direct && spec.min_replicas.and(spec.max_replicas).is_none() {
             return Err("Direct mode needs minReplicas and maxReplicas".to_owned());
@@ -80,7 +85,7 @@ impl Facts {
                 Mode::Metric => foresail_scale::Mode::Metric,
             },
             startup: self.startup,
-            metric_delay: METRIC_DELAY,
+            metric_delay: self.metric_delay(),
             shortfall_cost: spec.risk.shortfall_cost(),
             safety_target: self.safety_target.unwrap_or(defaults.safety_target),
             excess: spec.excess.unwrap_or(defaults.excess),

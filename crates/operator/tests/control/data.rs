@@ -22,6 +22,25 @@ fn an_empty_answer_is_reported_and_the_floor_is_held_and_then_released_in_steps(
 }
 
 #[test]
+fn a_ramp_seen_through_a_long_rate_window_is_taken_to_have_gone_further() {
+    let asked = |query| {
+        let mut story = Story::new("Floor", 2000.0, 29);
+        story.query = query;
+        story.run(5 * MINUTE);
+        for _ in 0..4 {
+            story.load += 200.0;
+            story.tick();
+        }
+        story.status().desired
+    };
+    let [short, long] = ["sum(rate(requests[30s]))", "sum(rate(requests[2m]))"].map(asked);
+    // It is three ticks older, and each has added two pods or more.
+    assert!(long >= short + 6, "{short} and {long}");
+    assert_eq!(asked("sum(irate(requests[2m]))"), short);
+    assert_eq!(asked("sum(rate(requests[1d]))"), asked("sum(rate(requests[330s]))"));
+}
+
+#[test]
 fn the_low_rates_after_an_outage_lower_nothing() {
     let mut story = Story::settled("Floor", 4000.0);
     let floor = story.floor();

@@ -34,6 +34,7 @@ pub struct Story {
     pub now: Time,
     pub load: f64,
     pub monitoring: Monitoring,
+    pub query: &'static str,
     pub scaler: Value,
     pub rivals: Vec<Arc<Scaler>>,
     pub hpa: Option<Value>,
@@ -101,6 +102,7 @@ impl Story {
             now: START,
             load,
             monitoring: Monitoring::True,
+            query: "requests",
             scaler,
             rivals: Vec::new(),
             hpa: (mode != "Direct").then_some(hpa),
@@ -246,7 +248,7 @@ impl Story {
         let watched = self.stale_hpa.as_ref().or(self.hpa.as_ref());
         let hpas: Vec<_> = watched.into_iter().map(|hpa| Arc::new(Autoscaler::of(hpa))).collect();
         let requests =
-            |demand| Intake::Requests { query: "requests".into(), demand, trouble: None };
+            |demand| Intake::Requests { query: self.query.into(), demand, trouble: None };
         let plan = self.control.tick(&Seen {
             now: self.clock(),
             scaler: &scaler,

@@ -145,7 +145,7 @@ fn understood(
     if let Some(interval) = interval {
         understood.push(("scrapes", format!("about every {}", spell_duration(interval))));
     }
-    if let Some(window) = outline.window().filter(|_| !outline.calls("irate")) {
+    if let Some(window) = outline.averaging_window() {
         let window = spell_duration(window);
         let phrase =
             format!("each point averages {window}, so shorter bursts look lower than they were");

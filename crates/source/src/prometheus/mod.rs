@@ -32,6 +32,7 @@ pub use feed::Feed;
 pub use history::{History, HistoryRequest, Query, read_history};
 pub use pod_history::{PodHistory, PodPoint, PodRequest, read_pod_history};
 pub use preset::{Preset, Workload};
+pub use promql::averaging_window;
 pub use samples::{Reading, Samples};
 pub use secret::Secret;
 pub use sigv4::AwsKeys;

@@ -40,6 +40,11 @@ pub(super) fn spell_window(seconds: i64) -> String {
     if seconds % MINUTE == 0 { format!("{}m", seconds / MINUTE) } else { format!("{seconds}s") }
 }
 
+/// The seconds over which a query averages, if it shows any. A recording rule hides its own.
+pub fn averaging_window(query: &str) -> Option<i64> {
+    Outline::of(query).averaging_window()
+}
+
 /// A metric and its matchers, as they stand in a query.
 pub(super) struct Selector<'a> {
     pub text: &'a str,
@@ -95,6 +100,11 @@ impl<'a> Outline<'a> {
     pub fn window(&self) -> Option<i64> {
         let open = (0..self.tokens.len()).find(|&at| self.word(at) == "[")?;
         seconds_in(self.word(open + 1).split(':').next()?)
+    }
+
+    /// `irate` takes only the last two scrapes of its window.
+    pub fn averaging_window(&self) -> Option<i64> {
+        self.window().filter(|_| !self.calls("irate"))
     }
 
     pub fn calls(&self, function: &str) -> bool {
