@@ -88,7 +88,7 @@ def cases(measured: Path) -> list[Case]:
         Case("a line of 1 MiB", backtest, filler(64, unit="7"), "1 MiB"),
         Case("3 million blank lines", backtest, filler(64, "time,rps\n", "\n"), "blank"),
         Case("20,000 columns", backtest, wide(20_001, 3), "20000"),
-        Case("100 million values", backtest, wide(10_000, 10_001), "100 million"),
+        Case("100 million values", backtest, wide(10_000, 10_001), "100000000 values"),
         Case("1,830 days", backtest, history(1832, 3600), "1830"),
         Case("10 million steps", backtest, chain(wide(1, 99, 1), two_a_day), "steps"),
         Case("an HPA of 16 MiB", "backtest --hpa /dev/stdin", filler(17), "16 MiB"),
@@ -97,7 +97,7 @@ def cases(measured: Path) -> list[Case]:
         Case("1,900 configurations", "classify --measured - --suggest 5", runs(1, 1900)),
         Case("2,000 configurations", known, runs(1, 2001), "2000"),
         Case("32 columns of settings", known, runs(2, 9, 40), "32"),
-        Case("a million runs", known, runs(1001, 1000), "million"),
+        Case("a million runs", known, runs(1001, 1000), "limit is 1000000"),
         Case("40 services for 2 hours", simulate, graph(40, "2h")),
         Case("1,000 services", simulate, graph(1001, "1h"), "1000"),
         Case("10 million ticks", simulate, graph(100, "18d"), "10000000"),
@@ -142,7 +142,7 @@ def main() -> None:
     parser.add_argument("only", nargs="?", default="", help="a part of the names of the cases to run")
     options = parser.parse_args()
     with tempfile.NamedTemporaryFile("w") as measured:
-        print("cores,seconds\n1,90\n2,50", file=measured, flush=True)
+        print("workload,cores,seconds\nnew,1,90\nnew,2,50", file=measured, flush=True)
         chosen = [case for case in cases(Path(measured.name)) if options.only in case.what]
         outcomes = [is_as_expected(options.binary, case) for case in chosen]
     raise SystemExit(not all(outcomes))
