@@ -1,7 +1,6 @@
 //! `foresail backtest` on files.
 
-use std::path::PathBuf;
-use std::{env, fs};
+use std::fs;
 
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::json;
@@ -145,11 +144,7 @@ fn many_services_get_a_summary_in_which_names_stay_text() {
 
 #[test]
 fn real_traffic_with_days_missing_needs_no_flags_and_costs_less_than_the_stock_hpa() {
-    let Some(data) = env::var_os("FORESAIL_DATA").map(PathBuf::from) else {
-        let required = env::var("FORESAIL_REQUIRE_ALL").is_ok_and(|value| value == "1");
-        assert!(!required, "FORESAIL_DATA is not set");
-        return eprintln!("skipped: set FORESAIL_DATA to the data folder to run this test");
-    };
+    let Some(data) = foresail_prerequisites::data() else { return };
     for (trace, gaps) in [("nasa-full", true), ("nasa-10s", false)] {
         let summary = result(&data.join("traces"), &format!("backtest {trace}.csv --models cheap"));
         assert_eq!(summary["input"]["longest_gap_seconds"].as_i64() > Some(86_400), gaps);

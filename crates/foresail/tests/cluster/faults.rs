@@ -15,9 +15,7 @@ const HERE: Namespace = Namespace("test-faults");
 #[test]
 #[ignore = "it takes minutes and stops the API server; dev/full-check runs it"]
 fn capacity_never_falls_through_faults_and_can_be_restored_when_all_is_gone() {
-    let Some(lab) = std::env::var("FORESAIL_TEST_LAB").ok().filter(|_| has_cluster()) else {
-        return eprintln!("skipped: the faults need the lab");
-    };
+    let Some(lab) = foresail_prerequisites::lab().filter(|_| has_cluster()) else { return };
     Namespace::fresh(HERE.0);
     service(HERE, "web", 0);
     let mut hpa = hpa("web", 20);

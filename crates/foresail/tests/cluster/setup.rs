@@ -1,6 +1,6 @@
 //! The operator, Prometheus and the sample service.
 
-use std::sync::LazyLock;
+use std::sync::Once;
 
 use serde_json::{Value, json};
 
@@ -11,14 +11,12 @@ pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../charts/fores
 
 /// Installs the operator and Prometheus once; or says that there is no cluster to test on.
 pub fn has_cluster() -> bool {
-    static INSTALLED: LazyLock<bool> =
-        LazyLock::new(|| std::env::var_os("FORESAIL_TEST_IMAGE").inspect(|_| install()).is_some());
-    if !*INSTALLED {
-        eprintln!(
-            "skipped: FORESAIL_TEST_IMAGE is not set; dev/cluster-tests runs these in the lab"
-        );
+    static INSTALLED: Once = Once::new();
+    let is_there = foresail_prerequisites::cluster();
+    if is_there {
+        INSTALLED.call_once(install);
     }
-    *INSTALLED
+    is_there
 }
 
 pub fn image(variable: &str) -> String {

@@ -78,7 +78,7 @@ fn what_is_no_result_is_refused_with_its_cause() {
 
 #[test]
 fn a_real_locust_history_shows_its_plateau() {
-    let Some(folder) = crate::real_data::data() else { return };
+    let Some(folder) = foresail_prerequisites::data() else { return };
     let path = folder.join("exports/locust_stats_history.csv");
     let plateau = *read(Location::Path(&path), 99.0).unwrap().runs.last().unwrap();
     // By its own columns, 50 users got between 2.3 and 2.5 answers a second, in about 20 s.

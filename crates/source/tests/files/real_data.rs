@@ -1,24 +1,15 @@
 //! Public traces and real exports, from the folder that FORESAIL_DATA names.
 
+use std::fs;
 use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::path::Path;
 
 use flate2::read::GzDecoder;
+use foresail_prerequisites::data;
 use foresail_series::Unit;
 use foresail_source::file::Location;
 
 use super::*;
-
-pub fn data() -> Option<PathBuf> {
-    let folder = env::var_os("FORESAIL_DATA").map(PathBuf::from);
-    if folder.is_none() {
-        let required = env::var("FORESAIL_REQUIRE_ALL").is_ok_and(|value| value == "1");
-        assert!(!required, "FORESAIL_REQUIRE_ALL is set, but FORESAIL_DATA is not");
-        eprintln!("skipped: set FORESAIL_DATA to the data folder to run this test");
-    }
-    folder
-}
 
 fn open(path: &Path, options: &Options) -> Result<Input, file::Error> {
     file::read(Location::Path(path), options, &|_, _| {})

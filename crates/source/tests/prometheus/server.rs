@@ -6,25 +6,13 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use foresail_prerequisites::installed;
 use tempfile::TempDir;
 
 /// 17 March 2025, 00:00 UTC.
 pub const END: i64 = 1_742_169_600;
 /// Scrapes fall between evaluations, so versions that differ on a window's edge agree.
 pub const SCRAPE_OFFSET: i64 = 7;
-
-/// Whether `program` is installed. If not, the caller skips its test.
-pub fn installed(program: &str) -> bool {
-    if Command::new(program).arg("--help").output().is_ok() {
-        return true;
-    }
-    let required = std::env::var("FORESAIL_REQUIRE_ALL").is_ok_and(|value| value == "1");
-    assert!(!required, "{program} is not installed");
-    // Written directly, since the test harness swallows `eprintln!`.
-    let note = format!("skipped: this test needs {program} (apt install prometheus openssl)\n");
-    std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
-    false
-}
 
 /// A counter in the OpenMetrics format, scraped every `interval` for `span` seconds up to [`END`].
 /// `rate` gives the rate over the interval that ends at a time.

@@ -3,33 +3,20 @@
 mod shop;
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
 use self::shop::{MEBIBYTE, SHOP, Shop};
-use crate::setup::CHART;
+use crate::setup::{CHART, image};
 use crate::tools::*;
 
 fn shop() -> Option<&'static Shop> {
-    static OPEN: LazyLock<Option<Shop>> = LazyLock::new(|| {
-        let variable = |name| std::env::var(name).ok();
-        // Prometheus' pod mounts a folder of this machine, as only the lab's can.
-        variable("FORESAIL_TEST_LAB")?;
-        let fleet = Path::new(&variable("FORESAIL_DATA")?).join("fleet");
-        Some(Shop::open(&fleet, &variable("FORESAIL_TEST_PROMETHEUS_IMAGE")?))
-    });
-    if OPEN.is_none() {
-        let is_required =
-            std::env::var_os("FORESAIL_REQUIRE_ALL").is_some_and(|value| value == "1");
-        assert!(
-            !(is_required && std::env::var_os("FORESAIL_TEST_LAB").is_some()),
-            "FORESAIL_DATA is not set"
-        );
-        eprintln!("skipped: this needs the lab and FORESAIL_DATA");
-    }
-    OPEN.as_ref()
+    static OPEN: OnceLock<Shop> = OnceLock::new();
+    // Prometheus' pod mounts a folder of this machine, as only the lab's can.
+    foresail_prerequisites::lab()?;
+    let fleet = foresail_prerequisites::data()?.join("fleet");
+    Some(OPEN.get_or_init(|| Shop::open(&fleet, &image("FORESAIL_TEST_PROMETHEUS_IMAGE"))))
 }
 
 /// The shop's findings, by name.

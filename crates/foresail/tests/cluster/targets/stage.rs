@@ -52,10 +52,7 @@ impl Stage {
     }
 
     fn empty(name: &'static str) -> Option<Self> {
-        if std::env::var_os("FORESAIL_TEST_IMAGE").is_none() {
-            eprintln!(
-                "skipped: FORESAIL_TEST_IMAGE is not set; dev/cluster-tests runs these in the lab"
-            );
+        if !foresail_prerequisites::cluster() {
             return None;
         }
         for resource in ["performancetargets", "predictivescalers", "workloadprofiles"] {
