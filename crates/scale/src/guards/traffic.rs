@@ -30,7 +30,9 @@ impl TrafficGuard {
     pub fn minimum(&mut self, context: &Context, asked: u32) -> Option<Proposal> {
         let now = context.seen.now;
         self.hold = self.hold.filter(|&(_, until)| now < until);
-        if let Some(mut emergency) = saturation(context).or_else(|| surge(context)) {
+        // Full pods do not stop a ramp, which may well ask for more than saturation does.
+        let answers = [surge(context), saturation(context)].into_iter().flatten();
+        if let Some(mut emergency) = answers.max_by_key(|answer| answer.replicas) {
             emergency.raise(self.hold.map(|(held, _)| held));
             self.hold = Some((emergency, now + context.settings.startup + MINUTE));
         }

@@ -20,7 +20,8 @@ pub(crate) struct Surge {
     pub rate: f64,
     /// Pods' worth of new load in each tick.
     pub slope: f64,
-    /// The last two ticks rose alike, so that it is a ramp and not one jump.
+    /// The last two ticks rose alike, so that it is a ramp and not one jump; or the last two pairs
+    /// did, so that one noisy tick does not end a ramp.
     pub climbing: bool,
 }
 
@@ -68,7 +69,9 @@ impl SurgeDetector {
         } else {
             angles / width as f64
         };
-        let climbing = angle(2) > 0.0 && (angle(1) / angle(2) - 1.0).abs() < 0.8;
+        let alike = |later: f64, earlier: f64| earlier > 0.0 && (later / earlier - 1.0).abs() < 0.8;
+        let climbing = alike(angle(1), angle(2))
+            || angle(1) > 0.0 && alike(angle(1) + angle(2), angle(3) + angle(4));
         Some(Surge { rate, slope: mean.tan(), climbing })
     }
 
@@ -139,6 +142,14 @@ mod tests {
         let surges = watch((0..10).map(|tick| 1000.0 + 110.0 * f64::from(tick)), 1000.0);
         assert_eq!(surges.iter().position(Option::is_some), Some(5));
         assert!((surges[5].unwrap().slope - 0.11).abs() < 1e-9);
+    }
+
+    #[test]
+    fn an_uneven_ramp_is_climbing_and_a_jump_among_small_rises_is_not() {
+        let climbing = |rates: [f64; 5]| watch(rates, 100.0)[4].unwrap().climbing;
+        assert!(climbing([1000.0, 1040.0, 1080.0, 1100.0, 1160.0]));
+        assert!(!climbing([1000.0, 1002.0, 1004.0, 1006.0, 1160.0]));
+        assert!(!climbing([1000.0, 1002.0, 1004.0, 1158.0, 1160.0]));
     }
 
     #[test]

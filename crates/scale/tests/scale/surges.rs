@@ -69,6 +69,17 @@ fn an_exponential_ramp_is_kept_ahead_of_and_leaves_no_more_pods_than_the_hpa_wou
 }
 
 #[test]
+fn a_ramp_is_still_followed_when_the_pods_are_full() {
+    let asked_when = |see: fn(f64) -> Demand| {
+        let mut story = Story::new(Settings { startup: 60, ..settings(Mode::Direct) }, 10);
+        let ramp = |time: Time| 1000.0 + 10.0 * (time - START) as f64;
+        most(&story.run_seeing(75, ramp, |sample| see(sample.demand)))
+    };
+    assert!(asked_when(Demand::Exact) > 22, "{}", asked_when(Demand::Exact));
+    assert_eq!(asked_when(Demand::AtLeast), asked_when(Demand::Exact));
+}
+
+#[test]
 fn the_growth_cap_takes_back_none_of_the_pods_asked_for_a_steep_ramp() {
     let settings = Settings { max_growth: 1.0, ..settings(Mode::Floor) };
     let mut story = Story::after(settings, HOUR, about(200.0, 0.05));
